@@ -1,0 +1,172 @@
+//! The data in `signals/` and `stacks/`: loaded, typed and validated.
+
+mod clause;
+mod signal;
+mod stack;
+mod validate;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow};
+use serde::de::DeserializeOwned;
+
+pub(crate) use clause::{Clause, CommandClause, FileClause, Look, Test};
+pub(crate) use signal::{FixClass, Group, Scope, Signal};
+pub(crate) use stack::{Action, BuildStep, Cache, Extract, Language, Reach, Role, Stack, Tool};
+pub(crate) use validate::Vocabulary;
+
+use crate::parse::text::line_at;
+use crate::paths;
+
+mod embedded {
+    include!(concat!(env!("OUT_DIR"), "/embedded.rs"));
+}
+pub(crate) use embedded::{SIGNAL_FILES, STACK_FILES};
+
+const CATCH_ALL: &str = "catch-all";
+
+#[derive(Clone)]
+pub(crate) struct Catalog {
+    /// Sorted by id.
+    pub(crate) signals: Vec<Arc<Signal>>,
+    /// Sorted by id.
+    pub(crate) stacks: Vec<Arc<Stack>>,
+    /// The tools and languages that belong to no stack.
+    pub(crate) catch_all: Arc<Stack>,
+    tools_by_program: HashMap<String, Vec<Arc<Tool>>>,
+}
+
+impl Catalog {
+    /// A test validates the embedded files, so a scan does not pay for that.
+    pub(crate) fn built_in() -> &'static Self {
+        static CATALOG: OnceLock<Catalog> = OnceLock::new();
+        CATALOG.get_or_init(|| Self::load(SIGNAL_FILES, STACK_FILES).expect("the embedded data is valid"))
+    }
+
+    pub(crate) fn load(signal_files: &[(&str, &str)], stack_files: &[(&str, &str)]) -> Result<Self> {
+        let mut signals = Vec::new();
+        for (path, text) in signal_files {
+            signals.push(Arc::new(Signal { id: paths::stem(path).to_owned(), ..read(path, text)? }));
+        }
+        let mut stacks = stack_files.iter().map(|(path, text)| read_stack(path, text)).collect::<Result<Vec<_>>>()?;
+        let position = stacks.iter().position(|stack| stack.id == CATCH_ALL);
+        let catch_all = stacks.remove(position.ok_or_else(|| anyhow!("stacks/{CATCH_ALL}.toml is missing"))?);
+        // Without its file a stack is still found, so that it is judged and reported instead of vanishing.
+        for language in &catch_all.languages {
+            if let Some(id) = &language.stack
+                && stacks.iter().all(|stack| stack.id != *id)
+            {
+                stacks.push(Arc::new(Stack::without_file(id, language)));
+            }
+        }
+        Ok(Self::assemble(signals, stacks, catch_all))
+    }
+
+    /// This catalog with one more stack, which may not replace another: that would change a criterion.
+    pub(crate) fn with_stack(&self, path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Self> {
+        let stack = read_stack(path, text)?;
+        validate::is_new(&stack, self).map_err(|problem| anyhow!("{path}: {problem}"))?;
+        let stacks = self.stacks.iter().cloned().chain([Arc::clone(&stack)]).collect();
+        let catalog = Self::assemble(self.signals.clone(), stacks, Arc::clone(&self.catch_all));
+        validate::stack(&stack, &catalog, vocabulary).map_err(|problem| anyhow!("{path}: {problem}"))?;
+        Ok(catalog)
+    }
+
+    fn assemble(mut signals: Vec<Arc<Signal>>, mut stacks: Vec<Arc<Stack>>, catch_all: Arc<Stack>) -> Self {
+        signals.sort_by(|a, b| a.id.cmp(&b.id));
+        stacks.sort_by(|a, b| a.id.cmp(&b.id));
+        let mut tools_by_program: HashMap<String, Vec<Arc<Tool>>> = HashMap::new();
+        for tool in stacks.iter().chain([&catch_all]).flat_map(|stack| &stack.tools) {
+            for program in tool.programs() {
+                let tools = tools_by_program.entry(program.to_owned()).or_default();
+                if !tools.iter().any(|known| Arc::ptr_eq(known, tool)) {
+                    tools.push(Arc::clone(tool));
+                }
+            }
+        }
+        Self { signals, stacks, catch_all, tools_by_program }
+    }
+
+    /// Every stack, then the catch-all.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Stack> {
+        self.stacks.iter().chain([&self.catch_all]).map(AsRef::as_ref)
+    }
+
+    pub(crate) fn signal(&self, id: &str) -> Option<&Signal> {
+        self.signals.iter().map(AsRef::as_ref).find(|signal| signal.id == id)
+    }
+
+    /// Like `signal`, for an id that a person typed.
+    pub(crate) fn signal_named(&self, id: &str) -> Result<&Signal> {
+        self.signal(id).ok_or_else(|| {
+            let nearest = nearest(id, self.signals.iter().map(|signal| signal.id.as_str())).unwrap_or_default();
+            anyhow!("unknown signal `{id}`; did you mean `{nearest}`?")
+        })
+    }
+
+    pub(crate) fn stack(&self, id: &str) -> Option<&Stack> {
+        self.stacks.iter().map(AsRef::as_ref).find(|stack| stack.id == id)
+    }
+
+    pub(crate) fn stack_of_source(&self, path: &str) -> Option<&Stack> {
+        let extension = paths::extension(path);
+        self.stacks.iter().map(AsRef::as_ref).find(|stack| stack.sources.iter().any(|it| it == extension))
+    }
+
+    pub(crate) fn language_of(&self, path: &str) -> Option<&Language> {
+        let extension = paths::extension(path);
+        self.catch_all.languages.iter().find(|language| language.sources.iter().any(|it| it == extension))
+    }
+
+    pub(crate) fn tools(&self) -> impl Iterator<Item = &Tool> {
+        self.files().flat_map(|stack| &stack.tools).map(AsRef::as_ref)
+    }
+
+    pub(crate) fn tool(&self, id: &str) -> Option<&Tool> {
+        self.tools().find(|tool| tool.id == id)
+    }
+
+    pub(crate) fn tools_of(&self, program: &str) -> impl Iterator<Item = &Tool> {
+        self.tools_by_program.get(program).into_iter().flatten().map(AsRef::as_ref)
+    }
+
+    pub(crate) fn action(&self, name: &str) -> Option<&Action> {
+        self.files().flat_map(|stack| &stack.actions).find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, it)| it)
+    }
+
+    pub(crate) fn cache(&self, name: &str) -> Option<&Cache> {
+        self.files().flat_map(|stack| &stack.caches).find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, it)| it)
+    }
+
+    /// The command behind the id of a published pre-commit hook.
+    pub(crate) fn hook(&self, id: &str) -> Option<&str> {
+        self.files().find_map(|stack| stack.hooks.get(id)).map(String::as_str)
+    }
+}
+
+/// Reads a TOML data file, naming the file, the line and the nearest known key on an error.
+pub(crate) fn read<T: DeserializeOwned>(path: &str, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let line = error.span().map_or(1, |span| line_at(text, span.start));
+        let message = error.message();
+        let mut quoted = message.split('`').skip(1).step_by(2);
+        let hint = quoted.next().filter(|_| message.starts_with("unknown ")).and_then(|unknown| {
+            let kind = if message.starts_with("unknown field") { "key" } else { "value" };
+            Some(format!("unknown {kind} `{unknown}`; did you mean `{}`?", nearest(unknown, quoted)?))
+        });
+        anyhow!("{path}:{line}: {}", hint.as_deref().unwrap_or(message))
+    })
+}
+
+pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    known.into_iter().max_by(|a, b| strsim::jaro_winkler(word, a).total_cmp(&strsim::jaro_winkler(word, b)))
+}
+
+fn read_stack(path: &str, text: &str) -> Result<Arc<Stack>> {
+    let mut stack: Stack = read(path, text)?;
+    for tool in stack.tools.iter_mut().filter_map(Arc::get_mut).filter(|tool| tool.handles.is_empty()) {
+        tool.handles.clone_from(&stack.sources);
+    }
+    Ok(Arc::new(stack))
+}

@@ -1,0 +1,130 @@
+//! What the types alone cannot check in a stack or signal file.
+
+use super::{Catalog, Clause, Stack, Test, nearest};
+use crate::pattern::Pattern;
+
+/// The names that Rust code gives meaning to.
+pub(crate) struct Vocabulary {
+    pub(crate) linters: Vec<&'static str>,
+    pub(crate) predicates: Vec<&'static str>,
+}
+
+pub(super) fn is_new(stack: &Stack, catalog: &Catalog) -> Result<(), String> {
+    if catalog.files().any(|known| known.id == stack.id) {
+        return Err(format!("the stack `{}` exists already and cannot be replaced", stack.id));
+    }
+    if let Some(taken) = stack.sources.iter().find(|it| catalog.stacks.iter().any(|known| known.sources.contains(it))) {
+        return Err(format!("`.{taken}` files belong to another stack already"));
+    }
+    // A tool that claimed another stack's language would be a way to change that stack's criteria.
+    for tool in &stack.tools {
+        if let Some(foreign) = tool.handles.iter().find(|extension| !stack.sources.contains(extension)) {
+            return Err(format!("the tool `{}` handles `{foreign}`, which is not in `sources`", tool.id));
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -> Result<(), String> {
+    let is_catch_all = std::ptr::eq(stack, catalog.catch_all.as_ref());
+    if stack.id.is_empty() || stack.name.is_empty() {
+        return Err("a stack needs an `id` and a `name`".to_owned());
+    }
+    if !is_catch_all && (stack.manifests.is_empty() || stack.sources.is_empty()) {
+        return Err("a stack needs `manifests` and `sources`".to_owned());
+    }
+    let environment = &stack.environment;
+    let schemas = environment.schemas.iter().flat_map(|schema| schema.marker.iter().chain([&schema.field]));
+    let extracts = [&stack.workspaces, &stack.dependencies, &stack.locked_packages].into_iter().flatten();
+    (environment.reads.iter().chain(&environment.writes).chain(schemas).chain(&environment.ends_at).chain(&stack.tests.inline))
+        .chain(extracts.flat_map(|extract| &extract.pattern))
+        .try_for_each(Pattern::validate)?;
+    for (index, tool) in stack.tools.iter().enumerate() {
+        if tool.id.is_empty() || stack.tools[..index].iter().any(|other| other.id == tool.id) {
+            return Err(format!("tool {} needs an `id` of its own", index + 1));
+        }
+        [&tool.when, &tool.unless, &tool.checks_with, &tool.rewrites_with]
+            .into_iter()
+            .flatten()
+            .chain(tool.paths_from.iter().flat_map(|extract| &extract.pattern))
+            .try_for_each(Pattern::validate)?;
+        tool.needs.iter().try_for_each(|needs| clause(needs, catalog, vocabulary, true))?;
+    }
+    stack.tests.runners.iter().try_for_each(|id| known("tool", id, catalog.tools().map(|it| &*it.id)))?;
+    let per_stack = || catalog.signals.iter().filter(|signal| signal.per_stack).map(|signal| signal.id.as_str());
+    for (id, row) in &stack.rows {
+        known("row", id, per_stack())?;
+        row.any.iter().try_for_each(|it| clause(it, catalog, vocabulary, false))?;
+    }
+    Ok(())
+}
+
+fn clause(it: &Clause, catalog: &Catalog, vocabulary: &Vocabulary, in_needs: bool) -> Result<(), String> {
+    let tools = |ids: &[String]| ids.iter().try_for_each(|id| known("tool", id, catalog.tools().map(|it| &*it.id)));
+    match &it.test {
+        Test::All(clauses) | Test::Any(clauses) if clauses.is_empty() => Err("`all` or `any` is empty".to_owned()),
+        Test::All(clauses) | Test::Any(clauses) => {
+            clauses.iter().try_for_each(|it| clause(it, catalog, vocabulary, in_needs))
+        }
+        // Both ask for a tool's `needs` in turn, which would never end.
+        Test::Tool(_) | Test::Command(_) if in_needs => Err("`needs` cannot name a tool or command".to_owned()),
+        Test::File(file) => file.matches.iter().try_for_each(Pattern::validate),
+        Test::Dependency(_) => Ok(()),
+        Test::Tool(ids) => tools(ids),
+        Test::Command(command) => tools(&command.tools).and(command.matches.iter().try_for_each(Pattern::validate)),
+        Test::Rule { linter, .. } => known("linter", linter, vocabulary.linters.iter().copied()),
+        Test::Predicate(name) => known("predicate", name, vocabulary.predicates.iter().copied()),
+    }
+}
+
+fn known<'a>(kind: &str, name: &str, names: impl Iterator<Item = &'a str>) -> Result<(), String> {
+    match nearest(name, names) {
+        Some(nearest) if nearest == name => Ok(()),
+        Some(nearest) => Err(format!("unknown {kind} `{name}`; did you mean `{nearest}`?")),
+        None => Err(format!("unknown {kind} `{name}`")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::{FixClass, Group};
+    use crate::rubric::vocabulary;
+
+    #[test]
+    fn the_embedded_files_are_valid() {
+        let catalog = Catalog::built_in();
+        for file in catalog.files() {
+            assert_eq!(stack(file, catalog, &vocabulary()), Ok(()), "{}", file.id);
+        }
+        for signal in &catalog.signals {
+            for it in signal.catch_all.iter().flat_map(|catch_all| &catch_all.any) {
+                assert_eq!(clause(it, catalog, &vocabulary(), false), Ok(()), "{}", signal.id);
+            }
+        }
+    }
+
+    #[test]
+    fn the_registry_has_the_shape_of_the_rubric() {
+        let signals = &Catalog::built_in().signals;
+        let count = |keep: &dyn Fn(&crate::catalog::Signal) -> bool| signals.iter().filter(|it| keep(it)).count();
+        assert_eq!(Group::ALL.map(|group| count(&|signal| signal.group == group)), [7, 9, 7, 7]);
+        assert_eq!(count(&|signal| signal.skipped_when.is_some()), 6);
+        assert_eq!(count(&|signal| signal.fix == FixClass::Safe), 8);
+        assert_eq!(count(&|signal| signal.determinism.is_some()), 1);
+    }
+
+    #[test]
+    fn every_stack_has_every_row_and_agrees_with_its_language() {
+        let catalog = Catalog::built_in();
+        let rows: Vec<_> = catalog.signals.iter().filter(|it| it.per_stack).map(|it| &it.id).collect();
+        for stack in &catalog.stacks {
+            assert_eq!(stack.rows.keys().collect::<Vec<_>>(), rows, "{}", stack.id);
+        }
+        for language in &catalog.catch_all.languages {
+            if let Some(stack) = language.stack.as_ref().and_then(|id| catalog.stack(id)) {
+                assert_eq!((&stack.sources, &stack.manifests), (&language.sources, &language.manifests));
+            }
+        }
+    }
+}

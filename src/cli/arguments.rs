@@ -1,0 +1,133 @@
+//! The commands and flags. People script against these, so they only ever grow.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::Offset;
+
+use crate::catalog::Group;
+use crate::snapshot::Selection;
+
+/// Scores how much of a repository an AI coding agent can verify.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Exit codes: 0 no gate failed, 1 a gate failed, 2 could not run.")]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+    #[command(flatten)]
+    pub(super) scan: ScanArguments,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Score a repository (the default)
+    Scan(ScanArguments),
+    /// Say what a signal wants, and why this repository got its verdict
+    Explain(ExplainArguments),
+    /// Print the JSON Schema of the report
+    Schema,
+}
+
+#[derive(Args)]
+pub(super) struct ScanArguments {
+    /// A repository, or a plain folder
+    #[arg(default_value = ".")]
+    pub(super) path: PathBuf,
+    #[command(flatten)]
+    pub(super) reading: Reading,
+    /// List only one group: 1-4, instructions, feedback, onboarding or navigability
+    #[arg(long, help_heading = "Output")]
+    pub(super) group: Option<Group>,
+    #[command(flatten)]
+    pub(super) output: Output,
+    /// Exit with 1 when the score is below this
+    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Gates")]
+    pub(super) fail_under: Option<f64>,
+    /// Exit with 1 when the level is below this
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5), help_heading = "Gates")]
+    pub(super) fail_level: Option<u8>,
+}
+
+#[derive(Args)]
+pub(super) struct ExplainArguments {
+    /// A signal's id; without one, all are listed
+    pub(super) signal: Option<String>,
+    /// A repository, or a plain folder [default: the repository that you stand in, if any]
+    pub(super) path: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) reading: Reading,
+    /// Print the manual of all signals as Markdown
+    #[arg(long, conflicts_with = "signal")]
+    pub(super) markdown: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "What to read")]
+pub(super) struct Reading {
+    /// A commit, branch or tag [default: HEAD]
+    #[arg(long, group = "source")]
+    rev: Option<String>,
+    /// The files on disk, without the ignored ones
+    #[arg(long, group = "source")]
+    worktree: bool,
+    /// The date against which ages are measured [default: today, UTC]
+    #[arg(long, value_name = "YYYY-MM-DD", value_parser = date)]
+    as_of: Option<Date>,
+}
+
+impl Reading {
+    pub(super) fn selection(&self) -> Selection<'_> {
+        match &self.rev {
+            Some(revision) => Selection::Revision(revision),
+            None if self.worktree => Selection::Worktree,
+            None => Selection::Head,
+        }
+    }
+
+    pub(super) fn as_of(&self) -> Date {
+        self.as_of.unwrap_or_else(|| Offset::UTC.to_datetime(Timestamp::now()).date())
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Output {
+    /// The report's format
+    #[arg(long, default_value = "text")]
+    pub(super) format: Format,
+    /// Write the report to this file in place of stdout
+    #[arg(long, value_name = "FILE", conflicts_with = "output_dir")]
+    pub(super) output: Option<PathBuf>,
+    /// Write the report to DIR/agent-readiness-<as_of>.<ext>
+    #[arg(long, value_name = "DIR")]
+    pub(super) output_dir: Option<PathBuf>,
+    /// Write another format from the same scan; repeatable
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
+    pub(super) also: Vec<(Format, PathBuf)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(super) enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+fn percent(text: &str) -> Result<f64, String> {
+    let number = text.trim_end_matches('%').parse().ok().filter(|number| (0.0..=100.0).contains(number));
+    number.ok_or_else(|| "expected a number from 0 to 100".to_owned())
+}
+
+fn date(text: &str) -> Result<Date, String> {
+    let is_plain = crate::pattern::regex!(r"^\d{4}-\d\d-\d\d$").is_match(text);
+    text.parse().ok().filter(|_| is_plain).ok_or_else(|| "expected a date such as 2026-09-01".to_owned())
+}
+
+fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
+    let (format, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("expected FORMAT=FILE, such as json=report.json")?;
+    let known: Vec<_> = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|it| it.get_name().to_owned()).collect();
+    Ok((Format::from_str(format, false).map_err(|_| format!("the format must be one of {}", known.join(", ")))?, file.into()))
+}

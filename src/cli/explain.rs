@@ -1,0 +1,36 @@
+//! `readylint explain`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::arguments::ExplainArguments;
+use super::output;
+use crate::catalog::Catalog;
+use crate::report::explain;
+use crate::snapshot::{self, Selection};
+
+pub(super) fn run(arguments: &ExplainArguments) -> Result<()> {
+    let built_in = Catalog::built_in();
+    if arguments.markdown {
+        return output::print(&explain::manual(built_in));
+    }
+    let signal = arguments.signal.as_deref().map(|id| built_in.signal_named(id)).transpose()?;
+    let (here, selection) = (Path::new("."), arguments.reading.selection());
+    // Asked in a home directory, this should answer at once and not walk it.
+    let has_subject = arguments.path.is_some() || !matches!(selection, Selection::Head) || looks_like_project(here, built_in);
+    let scanned = has_subject.then(|| {
+        let opened = snapshot::open(arguments.path.as_deref().unwrap_or(here), selection)?;
+        crate::scan::scan(&*opened.snapshot, built_in, &opened.name, arguments.reading.as_of())
+    });
+    let scanned = scanned.transpose()?;
+    let (report, catalog) = scanned.as_ref().map_or((None, built_in), |(report, rules)| (Some(report), &rules.catalog));
+    report.into_iter().for_each(output::warn_of);
+    output::print(&signal.map_or_else(|| explain::overview(catalog, report), |signal| explain::signal(catalog, signal, report)))
+}
+
+fn looks_like_project(folder: &Path, catalog: &Catalog) -> bool {
+    let is_manifest = |name: &str| catalog.stacks.iter().any(|stack| stack.is_manifest(name));
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    snapshot::is_in_repository(folder) || entries.any(|entry| is_manifest(&entry.file_name().to_string_lossy()))
+}

@@ -1,0 +1,34 @@
+//! The command line: arguments in, text and an exit code out.
+
+mod arguments;
+mod explain;
+mod gates;
+mod output;
+mod scan;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::report::printable;
+use arguments::{Cli, Command};
+
+const GATE_FAILED: u8 = 1;
+pub(crate) const COULD_NOT_RUN: u8 = 2;
+
+pub(crate) fn run() -> ExitCode {
+    let cli = Cli::parse();
+    let gates_passed = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
+        Command::Scan(arguments) => scan::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments).map(|()| true),
+        Command::Schema => output::print(include_str!("../../schema/report.schema.json")).map(|()| true),
+    };
+    match gates_passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(GATE_FAILED),
+        Err(error) => {
+            output::tell("error", &printable(&format!("{error:#}")));
+            ExitCode::from(COULD_NOT_RUN)
+        }
+    }
+}

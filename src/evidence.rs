@@ -1,0 +1,70 @@
+//! Places in the scanned tree, as every layer cites them.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Location {
+    pub(crate) path: String,
+    pub(crate) line: usize,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.path, self.line)
+    }
+}
+
+/// One step of a proof: a place, and what stands there.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub(crate) path: String,
+    pub(crate) line: usize,
+    pub(crate) text: String,
+}
+
+impl Link {
+    const MAX_TEXT: usize = 120;
+
+    pub(crate) fn new(path: &str, line: usize, text: impl AsRef<str>) -> Self {
+        let words: Vec<&str> = text.as_ref().split_whitespace().take(Self::MAX_TEXT).collect();
+        Self { path: path.to_owned(), line: line.max(1), text: shorten(&words.join(" "), Self::MAX_TEXT) }
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        Location { path: self.path.clone(), line: self.line }
+    }
+}
+
+impl fmt::Display for Link {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}:{}", self.path, self.line)?;
+        if self.text.is_empty() { Ok(()) } else { write!(out, " {}", self.text) }
+    }
+}
+
+/// A file that could not be used, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Warning {
+    pub(crate) path: String,
+    pub(crate) line: usize,
+    pub(crate) message: String,
+}
+
+/// Cuts `text` to at most `limit` characters, marking the cut.
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Joins the first `limit` items and counts the rest.
+pub(crate) fn list(items: &[impl AsRef<str>], limit: usize) -> String {
+    let shown: Vec<&str> = items.iter().take(limit).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}

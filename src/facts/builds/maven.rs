@@ -1,0 +1,64 @@
+//! A POM and its committed parents.
+
+use std::collections::{HashMap, HashSet};
+
+use super::BuildFile;
+use crate::facts::Facts;
+use crate::parse::code::blank;
+use crate::paths;
+use crate::pattern::regex;
+
+/// Maven runs these without being asked, so managing them is enough to configure them.
+const DEFAULT_PLUGINS: [&str; 2] = ["maven-compiler-plugin", "maven-surefire-plugin"];
+
+impl<'a> Facts<'a> {
+    /// The POM in `dir`, then each parent that is committed.
+    pub(crate) fn maven_poms(&self, dir: &str) -> Vec<&'a str> {
+        let mut poms = Vec::from_iter(self.tree.file_at(dir, "pom.xml"));
+        while let Some(parent) = poms.last().and_then(|pom| self.maven_parent(pom)).filter(|it| !poms.contains(it)) {
+            poms.push(parent);
+        }
+        poms.retain(|pom| self.tree.data(pom).exists());
+        poms
+    }
+
+    fn maven_parent(&self, pom: &'a str) -> Option<&'a str> {
+        let data = self.tree.data(pom);
+        let name = data["parent"]["artifactId"].text()?;
+        let relative = paths::join(paths::parent(pom), data["parent"]["relativePath"].text().unwrap_or(".."));
+        let declared = relative.and_then(|it| self.tree.file(&it).or_else(|| self.tree.file_at(&it, "pom.xml")));
+        let nearby = paths::upward(paths::parent(pom)).flat_map(|dir| self.tree.find_all(dir, &["pom.xml", "*parent/pom.xml"]));
+        declared.into_iter().chain(nearby).find(|it| *it != pom && self.tree.data(it)["artifactId"].str() == name)
+    }
+
+    /// Leaves out what is only managed or reported, expands properties, and writes each bound goal as
+    /// `plugin:goal` after its plugin's name.
+    pub(super) fn maven_build(&self, dir: &str) -> Vec<BuildFile<'a>> {
+        let poms = self.maven_poms(dir);
+        let mut properties = HashMap::new();
+        let mut active: HashSet<String> = DEFAULT_PLUGINS.map(str::to_owned).into();
+        for pom in poms.iter().rev() {
+            let data = self.tree.data(pom);
+            properties.extend(data["properties"].entries().iter().map(|(name, it)| (name.clone(), it.str().replace('\n', " "))));
+            active.extend(data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()));
+        }
+        let unused = regex!(r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>");
+        let effective = |path: &'a str| {
+            let code = self.code(path);
+            let text = blank(&code, unused.find_iter(&code).map(|found| found.range()));
+            let text = regex!(r"(?s)<plugin>.*?</plugin>").replace_all(&text, |it: &regex::Captures<'_>| wired(&it[0], &active));
+            let property = |it: &regex::Captures<'_>| properties.get(&it[1]).filter(|it| it.len() < 200).map_or(it[0].to_owned(), String::clone);
+            BuildFile { path, text: regex!(r"\$\{([\w.-]+)\}").replace_all(&text, property).into() }
+        };
+        poms.into_iter().map(effective).collect()
+    }
+}
+
+fn wired(plugin: &str, active: &HashSet<String>) -> String {
+    let Some(name) = regex!(r"<artifactId>\s*([^<\s]+)\s*</artifactId>").captures(plugin) else { return plugin.to_owned() };
+    if !active.contains(&name[1]) || regex!(r"<skip>\s*true|<phase>\s*none").is_match(plugin) {
+        return blank(plugin, std::iter::once(0..plugin.len()));
+    }
+    let goals = regex!(r"<goal>\s*([\w-]+)").captures_iter(plugin).map(|goal| format!(" {}:{}", &name[1], &goal[1]));
+    plugin.replacen(&name[0], &goals.fold(name[0].to_owned(), |line, goal| line + &goal), 1)
+}

@@ -1,0 +1,88 @@
+//! A .NET project file with its imports, and the projects of a solution.
+
+use super::BuildFile;
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::parse::code::blank;
+use crate::paths;
+use crate::pattern::regex;
+
+pub(crate) const PROJECT_FILES: [&str; 3] = ["*.csproj", "*.fsproj", "*.vbproj"];
+
+impl<'a> Facts<'a> {
+    /// The files that MSBuild evaluates for the project in `dir`, in its order.
+    pub(crate) fn msbuild_imports(&self, dir: &str) -> Vec<&'a str> {
+        let Some(project) = self.tree.first(dir, &PROJECT_FILES) else { return Vec::new() };
+        let [props, packages, targets] = ["Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets"]
+            .map(|name| self.tree.nearest(dir, &[name]));
+        let (mut files, mut seen) = (Vec::new(), Vec::new());
+        for file in [props, packages, Some(project), targets].into_iter().flatten() {
+            self.add_with_imports(file, &mut files, &mut seen);
+        }
+        files
+    }
+
+    fn add_with_imports(&self, file: &'a str, files: &mut Vec<&'a str>, seen: &mut Vec<&'a str>) {
+        const MAX_IMPORTS: usize = 200;
+        if seen.contains(&file) || seen.len() > MAX_IMPORTS || !self.tree.data(file).exists() {
+            return;
+        }
+        seen.push(file);
+        let dir = paths::parent(file);
+        for import in self.tree.data(file).select("**.Import.@Project") {
+            let named = regex!(r"[\w.\\/-]+\.(?:props|targets)").find(import.str()).map_or("", |it| it.as_str());
+            let named = named.trim_start_matches(['\\', '/']);
+            let imported = if import.str().contains("OfFileAbove") {
+                paths::upward(dir).skip(1).find_map(|above| self.tree.file_at(above, named))
+            } else {
+                // A property before the path is nearly always this directory or the repository's root.
+                paths::upward(dir).find_map(|base| self.tree.file_at(base, named))
+            };
+            imported.into_iter().for_each(|imported| self.add_with_imports(imported, files, seen));
+        }
+        files.push(file);
+    }
+
+    /// Leaves out central package versions, which reference nothing.
+    pub(super) fn msbuild_files(&self, dir: &str) -> Vec<BuildFile<'a>> {
+        let effective = |path: &'a str| {
+            let code = self.code(path);
+            let unused = regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>").find_iter(&code);
+            BuildFile { path, text: blank(&code, unused.map(|found| found.range())).into() }
+        };
+        self.msbuild_imports(dir).into_iter().map(effective).collect()
+    }
+
+    /// Every value that a property can end up with: the last unconditional one, and conditional ones after it.
+    pub(crate) fn msbuild_property(&self, dir: &str, name: &str) -> Vec<Link> {
+        let mut values = Vec::new();
+        for file in self.msbuild_imports(dir) {
+            let data = self.tree.data(file);
+            for group in data.select("PropertyGroup") {
+                for property in group.select(name) {
+                    let extends_itself = property.str().contains(&format!("$({name})"));
+                    if !group["@Condition"].exists() && !property["@Condition"].exists() && !extends_itself {
+                        values.clear();
+                    }
+                    values.push(Link { path: file.to_owned(), line: property.line, text: property.str().to_owned() });
+                }
+            }
+        }
+        values
+    }
+
+    /// Where a property is set to one of `wanted`.
+    pub(crate) fn msbuild_property_is(&self, dir: &str, name: &str, wanted: &[&str]) -> Option<Link> {
+        let is_wanted = |link: &Link| crate::pattern::any_wildcard(wanted, &link.text);
+        let link = self.msbuild_property(dir, name).into_iter().find(is_wanted)?;
+        Some(Link::new(&link.path, link.line, format!("{name} is {}", link.text)))
+    }
+
+    /// The directories of the projects that a solution, a solution filter or a project file names.
+    pub(crate) fn dotnet_projects_in(&self, file: &'a str) -> Vec<&'a str> {
+        let code = if paths::extension(file).starts_with("sln") { self.tree.text(file) } else { self.code(file) };
+        let named = regex!(r#"["'](?:\$\(\w+\)[\\/]?)?([^"'\n]+\.(?:cs|fs|vb)proj)["']"#).captures_iter(&code);
+        let existing = |name: &str| paths::upward(paths::parent(file)).find_map(|dir| self.tree.file_at(dir, name));
+        named.filter_map(|it| existing(&it[1])).map(paths::parent).collect()
+    }
+}

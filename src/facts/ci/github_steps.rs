@@ -1,0 +1,270 @@
+//! The steps of a GitHub Actions job: scripts, composite actions and the published actions that stand for a command.
+
+use std::collections::BTreeSet;
+
+use super::condition::{evaluate, literal, split_outside_brackets};
+use super::github_matrix::COMPLETE;
+use super::{Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, substitute, variables};
+use crate::catalog::{Action, Cache};
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::facts::graph::ROOT;
+use crate::facts::tasks::ShellText;
+use crate::parse::Node;
+use crate::paths;
+use crate::pattern::regex;
+
+/// What a step inherits, and the values that its expressions can name.
+#[derive(Clone)]
+pub(super) struct Scope<'a, 'b> {
+    pub(super) step: Step<'a>,
+    pub(super) values: Environment,
+    default_branches: &'b BTreeSet<String>,
+}
+
+impl<'a, 'b> Scope<'a, 'b> {
+    pub(super) fn new(step: Step<'a>, default_branches: &'b BTreeSet<String>) -> Self {
+        Self { step, values: Environment::new(), default_branches }
+    }
+
+    fn value(&self, name: &str) -> Option<String> {
+        match name.split_once('.') {
+            Some(("env", variable)) => self.step.environment.get(variable).cloned(),
+            Some(("github", "workspace")) => Some(ROOT.to_owned()),
+            Some(("matrix", _)) => self.values.get(name).or(self.values.get(COMPLETE)).cloned(),
+            _ => self.values.get(name).cloned(),
+        }
+    }
+
+    /// The value of `a`, `a || b` or `a && b || c`.
+    fn expression(&self, expression: &str) -> Option<String> {
+        let alternatives = split_outside_brackets(expression, "||");
+        for (index, alternative) in alternatives.iter().enumerate() {
+            let mut terms = split_outside_brackets(alternative, "&&");
+            let last = terms.pop()?.trim();
+            if terms.is_empty() || evaluate(&terms.join("&&"), &|name| self.value(name))? {
+                let value = literal(last).or_else(|| self.value(last))?;
+                if !value.is_empty() || index + 1 == alternatives.len() {
+                    return Some(value);
+                }
+            }
+        }
+        Some(String::new())
+    }
+
+    pub(super) fn expand(&self, text: &str) -> String {
+        let reference = regex!(r"(?s)\$\{\{(.*?)\}\}");
+        let expanded = substitute(text, reference, |expression| self.expression(expression));
+        // A matrix value can itself hold an expression.
+        substitute(&expanded, reference, |expression| self.expression(expression).filter(|it| !it.contains("${{")))
+    }
+
+    pub(super) fn with_environment(&self, node: &Node) -> Self {
+        let mut scope = self.clone();
+        scope.step.environment.extend(variables(node).into_iter().map(|(name, value)| (name, self.expand(&value))));
+        scope
+    }
+
+    pub(super) fn in_directory(mut self, node: &Node) -> Self {
+        if let Some(directory) = node.text() {
+            directory.clone_into(&mut self.step.directory);
+        }
+        self
+    }
+
+    /// The scope inside a job or step. `None` where its `if` never holds.
+    fn inside(&self, node: &Node) -> Option<Self> {
+        let mut scope = self.with_environment(&node["env"]);
+        if let Some(condition) = node["if"].text() {
+            let may_hold = |event: Option<&str>, reference: Option<&str>| {
+                let value = |name: &str| match name {
+                    "github.event_name" => event.map(str::to_owned),
+                    "github.ref" => reference.map(str::to_owned),
+                    "github.ref_name" => reference.map(|it| it.trim_start_matches("refs/heads/").to_owned()),
+                    _ => scope.value(name).filter(|value| !value.contains('$')),
+                };
+                evaluate(condition, &value) != Some(false)
+            };
+            if !may_hold(None, None) {
+                return None;
+            }
+            let requests = ["pull_request", "pull_request_target", "merge_group"];
+            let triggers = Triggers {
+                pull_request: requests.iter().any(|event| may_hold(Some(event), Some("refs/pull/1/merge"))),
+                default_push: self.default_branches.iter().any(|it| may_hold(Some("push"), Some(&format!("refs/heads/{it}")))),
+            };
+            scope.step.triggers = scope.step.triggers.and(triggers);
+        }
+        scope.step.advisory |= evaluate(node["continue-on-error"].str(), &|name| scope.value(name)) == Some(true);
+        Some(scope)
+    }
+
+    pub(super) fn for_job(&self, job: &Node, cell: &Environment) -> Option<Self> {
+        let mut scope = self.clone();
+        scope.values.extend(cell.clone());
+        Some(scope.inside(job)?.in_directory(&job["defaults"]["run"]["working-directory"]))
+    }
+
+    /// The scope inside a called workflow or action.
+    pub(super) fn calling(&self, call: Link, declared: &Node, given: &Node) -> Self {
+        let defaults = declared.entries().iter().map(|(name, input)| (name.clone(), input["default"].str().to_owned()));
+        let inputs = defaults.chain(variables(given)).map(|(name, value)| (format!("inputs.{name}"), self.expand(&value)));
+        let mut scope = Self { values: inputs.collect(), ..self.clone() };
+        scope.step.via.push(call);
+        scope
+    }
+}
+
+pub(super) struct StepReader<'r, 'a> {
+    facts: &'r Facts<'a>,
+    ci: &'r mut Ci<'a>,
+    job: &'r mut Job<'a>,
+    visited: usize,
+}
+
+impl<'r, 'a> StepReader<'r, 'a> {
+    pub(super) fn new(facts: &'r Facts<'a>, ci: &'r mut Ci<'a>, job: &'r mut Job<'a>) -> Self {
+        Self { facts, ci, job, visited: 0 }
+    }
+
+    /// Gives the variables that the steps export.
+    pub(super) fn read(&mut self, file: &'a str, steps: &Node, mut outer: Scope<'a, '_>, depth: usize) -> Environment {
+        let mut exported = Environment::new();
+        let mut checkout = String::new();
+        for (index, node) in steps.items().iter().enumerate() {
+            self.visited += 1;
+            let Some(mut scope) = outer.inside(node).filter(|_| self.visited < MAX_ITEMS * 4) else { continue };
+            if is_raised_again(node, &steps.items()[index + 1..]) {
+                scope.step.advisory = outer.step.advisory;
+            }
+            let (uses, with) = (&node["uses"], &node["with"]);
+            if uses.str().starts_with("actions/checkout@") && !with["repository"].exists() {
+                checkout = scope.expand(with["path"].str());
+            }
+            let exports = if let Some(script) = node["run"].text() {
+                let mut scope = scope.in_directory(&node["working-directory"]);
+                let directory = scope.expand(&scope.step.directory);
+                scope.step.directory = paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
+                let script = scope.expand(script);
+                if !matches!(node["shell"].str().split(' ').next(), Some("python" | "node" | "ruby" | "perl")) {
+                    self.push(scope.step, ShellText::new(file, node["run"].text_line, &script));
+                }
+                let written = regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(&script);
+                written.map(|found| (found[1].to_owned(), found[2].trim().to_owned())).collect()
+            } else {
+                self.action(file, node, scope, depth)
+            };
+            outer.step.environment.extend(exports.clone());
+            exported.extend(exports);
+        }
+        exported
+    }
+
+    fn push(&mut self, step: Step<'a>, script: ShellText<'a>) {
+        let mut step = Step { scripts: vec![script], ..step };
+        // Matrix cells mostly differ in variables that change no command.
+        let is_used = |name: &str| step.scripts[0].text.contains(name) || regex!(r"^(?:RUST|CARGO|TOX|NOX|SKIP)").is_match(name);
+        let essence: Environment = step.environment.iter().filter(|(name, _)| is_used(name)).map(|(a, b)| (a.clone(), b.clone())).collect();
+        let environment = std::mem::take(&mut step.environment);
+        let is_repeat = |known: &Step<'a>| {
+            known.scripts == step.scripts
+                && (&known.directory, known.triggers, known.advisory) == (&step.directory, step.triggers, step.advisory)
+                && essence.iter().all(|(name, value)| known.environment.get(name) == Some(value))
+        };
+        if self.job.steps.len() < MAX_ITEMS && !self.job.steps.iter().any(is_repeat) {
+            self.job.steps.push(Step { environment, ..step });
+        }
+    }
+
+    fn action(&mut self, file: &'a str, node: &Node, mut scope: Scope<'a, '_>, depth: usize) -> Environment {
+        let (uses, with) = (node["uses"].str(), &node["with"]);
+        let call = Link::new(file, node["uses"].line, uses);
+        // `defaults.run` does not apply to actions.
+        scope.step.directory.clear();
+        if let Some(local) = uses.strip_prefix("./").or(uses.strip_prefix("$/")) {
+            let dir = paths::join("", local).unwrap_or_default();
+            let Some(definition) = self.facts.tree.first(&dir, &["action.yml", "action.yaml"]).filter(|_| depth < MAX_DEPTH) else {
+                return Environment::new();
+            };
+            let data = self.facts.tree.data(definition);
+            let mut inner = scope.calling(call, &data["inputs"], with);
+            let own_path = paths::child(ROOT, &dir);
+            inner.values.insert("github.action_path".to_owned(), own_path.clone());
+            inner.step.environment.insert("GITHUB_ACTION_PATH".to_owned(), own_path);
+            return self.read(definition, &data["runs"]["steps"], inner, depth + 1);
+        }
+        if let Some(declared) = self.facts.declared_steps(&call, &scope.step) {
+            for mut step in declared {
+                let script = step.scripts.remove(0);
+                self.push(step, script);
+            }
+        }
+        let (name, reference) = uses.split_once('@').unwrap_or((uses, ""));
+        let input = |input: &str| with[input].text().map(|text| scope.expand(text));
+        let caches = |cache: &Cache| is_caching(cache, self.major_version(file, call.line, reference), &input);
+        if self.facts.catalog.cache(name).is_some_and(caches) || self.node_caches_unasked(name, self.major_version(file, call.line, reference), with) {
+            self.job.cache.get_or_insert(Link { text: name.to_owned(), ..call.clone() });
+        }
+        let installed = regex!(r"(?i)/(?:setup|install)-([\w-]+)$|/([\w-]+)-(?:action|setup)$").captures(name);
+        self.ci.installed.extend(installed.and_then(|it| it.get(1).or(it.get(2))).map(|it| Link::new(file, call.line, it.as_str())));
+        self.facts.catalog.action(name).map(|action| self.known_action(action, file, call, with, &scope)).unwrap_or_default()
+    }
+
+    fn known_action(&mut self, action: &Action, file: &'a str, call: Link, with: &Node, scope: &Scope<'a, '_>) -> Environment {
+        let input = |name: &str| with[name].text().map(|text| scope.expand(text));
+        let fill = |template: &str| {
+            let value = |found: &regex::Captures<'_>| input(&found[1]).unwrap_or_else(|| found.get(2).map_or("", |it| it.as_str()).to_owned());
+            regex!(r"\{([\w-]+)(?:=([^}]*))?\}").replace_all(template, value).into_owned()
+        };
+        let tools = action.installs.as_deref().and_then(input).unwrap_or_default();
+        self.ci.installed.extend(tools.split([',', ' ', '\n']).map(|tool| Link::new(file, call.line, tool)));
+        let (script, is_idle) = (fill(&action.runs), action.idle_with.as_ref().is_some_and(|name| with[name].is_true()));
+        if !script.trim().is_empty() && !is_idle {
+            // An action that only runs a script from its inputs brings no tool.
+            let is_wrapper = action.runs.starts_with('{');
+            let directory = action.directory.as_deref().and_then(input).unwrap_or_default();
+            let script = if is_wrapper { script } else { script.replace('\n', " ") };
+            self.push(Step { directory, fetched: !is_wrapper, ..scope.step.clone() }, ShellText::new(file, call.line, &script));
+        }
+        let unset = action.exports.iter().filter(|(name, _)| !scope.step.environment.contains_key(*name));
+        unset.map(|(name, template)| (name.clone(), fill(template))).collect()
+    }
+
+    /// From the reference, or from the comment beside a pinned commit. Unknown counts as the newest.
+    fn major_version(&self, file: &str, line: usize, reference: &str) -> u32 {
+        let major = |text: &str| regex!(r"(?:^|#.*?\b)v?(\d{1,2})(?:\.|\s|$)").captures(text).and_then(|it| it[1].parse().ok());
+        let comment = || major(self.facts.tree.text(file).lines().nth(line - 1)?.split_once('#')?.1.trim());
+        major(reference).or_else(comment).unwrap_or(u32::MAX)
+    }
+
+    /// setup-node caches by itself when `packageManager` is set: in v5 for any manager, from v6 only for npm.
+    fn node_caches_unasked(&self, action: &str, major: u32, with: &Node) -> bool {
+        if action != "actions/setup-node" || major < 5 || with["package-manager-cache"].is_false() {
+            return false;
+        }
+        let manifest = self.facts.tree.data("package.json");
+        let manager = manifest["packageManager"].or(&manifest["devEngines"]["packageManager"]["name"]).str();
+        let manager = manager.split('@').next().unwrap_or_default();
+        manager == "npm" || (major == 5 && matches!(manager, "yarn" | "pnpm"))
+    }
+}
+
+fn is_caching(cache: &Cache, major: u32, input: &dyn Fn(&str) -> Option<String>) -> bool {
+    if cache.disabled_by.as_deref().and_then(input).is_some_and(|value| matches!(&*value, "true" | "yes" | "1")) {
+        return false;
+    }
+    match cache.input.as_deref().and_then(input) {
+        Some(value) => !matches!(value.trim(), "" | "false"),
+        None => cache.default_from.is_some_and(|first| major >= first),
+    }
+}
+
+/// Whether a later step fails the job on this step's outcome.
+fn is_raised_again(step: &Node, later: &[Node]) -> bool {
+    let Some(outcome) = step["id"].text().map(|id| format!("steps.{id}.outcome")) else { return false };
+    later.iter().filter(|it| !it["continue-on-error"].is_true()).any(|it| {
+        let texts: Vec<&str> = it.select("**").into_iter().filter_map(Node::text).collect();
+        let fails = regex!(r#"\bexit\s+(?:[1-9]|"?\$)|(?m)^\s*(?:false|test |\[)|setFailed"#);
+        texts.iter().any(|text| text.contains(&outcome)) && fails.is_match(it["run"].or(&it["with"]["script"]).str())
+    })
+}

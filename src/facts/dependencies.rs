@@ -1,0 +1,160 @@
+//! Which packages are declared where, and so which tools resolve.
+
+use std::rc::Rc;
+
+use super::Facts;
+use super::graph::Invocation;
+use crate::catalog::Tool;
+use crate::evidence::Link;
+use crate::parse::text::numbered;
+use crate::paths;
+use crate::pattern::{regex, wildcard};
+
+pub(crate) const MISE_FILES: [&str; 6] =
+    ["mise.toml", ".mise.toml", ".config/mise.toml", "mise/config.toml", ".mise/config.toml", ".config/mise/config.toml"];
+
+pub(crate) struct Dependency {
+    /// In lower case, with `-` for `_`.
+    pub(crate) name: String,
+    /// Empty for what a version manager or an install step provides.
+    pub(crate) stack: String,
+    pub(crate) link: Link,
+}
+
+impl Dependency {
+    /// From a requirement such as `ruff>=0.8`, `@biomejs/biome@2` or `honnef.co/go/tools/cmd/staticcheck@latest`.
+    pub(crate) fn new(stack: &str, link: Link) -> Option<Self> {
+        let written = regex!(r"^@?[A-Za-z0-9][\w./-]*").find(link.text.trim_start_matches(['"', '\'', ' ']))?.as_str();
+        let name = written.to_ascii_lowercase().replace('_', "-");
+        Some(Self { name, stack: stack.to_owned(), link: Link::new(&link.path, link.line, written) })
+    }
+
+    /// A tool that is installed by its address or through a backend goes by the last word of that.
+    fn provides(&self, package: &str) -> bool {
+        let package = package.replace('_', "-");
+        let last = || self.name.rsplit('/').find(|it| !regex!(r"^v\d+$").is_match(it)).unwrap_or_default();
+        wildcard(&package, &self.name) || (!self.name.starts_with('@') && wildcard(&package, last()))
+    }
+}
+
+/// A tool that a version manager selects.
+pub(crate) struct ManagedTool {
+    pub(crate) name: String,
+    pub(crate) version: String,
+    pub(crate) link: Link,
+}
+
+impl<'a> Facts<'a> {
+    /// What the manifests in `dir` declare, or with `locked` what its lockfiles name.
+    pub(crate) fn dependencies_in(&self, dir: &str, locked: bool) -> Rc<Vec<Dependency>> {
+        self.dependencies.get((dir.to_owned(), locked), || {
+            let mut found = Vec::new();
+            for stack in &self.catalog.stacks {
+                let extracts = if locked { &stack.locked_packages } else { &stack.dependencies };
+                let links = extracts.iter().flat_map(|extract| self.extract(dir, extract));
+                found.extend(links.filter_map(|link| Dependency::new(&stack.id, link)));
+            }
+            if !locked {
+                let managed = self.managed_tools(dir).into_iter().map(|tool| Link { text: tool.name, ..tool.link });
+                found.extend(managed.chain(self.nix_packages(dir)).filter_map(|link| Dependency::new("", link)));
+            }
+            Rc::new(found)
+        })
+    }
+
+    /// Where one of `packages` is declared, in any of `dirs`.
+    pub(crate) fn dependency(&self, dirs: &[&str], packages: &[impl AsRef<str>]) -> Option<Link> {
+        dirs.iter().find_map(|dir| providing(&self.dependencies_in(dir, false), packages))
+    }
+
+    /// Where a package that can be run from one of `dirs` comes from: a manifest, an install step or a lockfile.
+    pub(crate) fn provider(&self, dirs: &[&str], packages: &[impl AsRef<str>]) -> Option<Link> {
+        self.dependency(dirs, packages)
+            .or_else(|| providing(self.installed(), packages))
+            .or_else(|| dirs.iter().find_map(|dir| providing(&self.dependencies_in(dir, true), packages)))
+    }
+
+    /// Whether a tool can be run from one of `dirs`, and where it comes from unless that is the toolchain.
+    pub(crate) fn tool_source(&self, dirs: &[&str], tool: &Tool) -> Option<Option<Link>> {
+        if tool.toolchain {
+            return Some(None);
+        }
+        let committed = dirs.iter().find_map(|dir| self.tree.first(dir, &tool.provided_by));
+        (committed.map(|path| Link::new(path, 1, "")))
+            .or_else(|| self.provider(dirs, tool.package_names()))
+            .or_else(|| self.graph().running(tool).find(|it| it.fetched).and_then(Invocation::last_link))
+            .map(Some)
+    }
+
+    /// What install commands, install actions and the images' own build steps put on the path.
+    fn installed(&self) -> &[Dependency] {
+        self.installed.get_or_init(|| {
+            let mut names = self.ci().installed.clone();
+            for invocation in self.graph().invocations.iter().filter(|it| !self.graph().is_documented(it)) {
+                let Some(link) = invocation.last_link().filter(|_| is_installer(&invocation.words)) else { continue };
+                for word in &invocation.words[1..] {
+                    names.push(Link { text: word.clone(), ..link.clone() });
+                    if let Some(list) = self.tree.file_at(&invocation.directory, word).filter(|it| it.ends_with(".txt")) {
+                        names.extend(numbered(&self.code(list)).map(|(line, text)| Link::new(list, line, text)));
+                    }
+                    // Release archives and install scripts name their tool somewhere in the address.
+                    if word.starts_with("http") {
+                        names.extend(word.split('/').skip(3).map(|it| Link { text: it.to_owned(), ..link.clone() }));
+                    }
+                }
+            }
+            names.into_iter().filter_map(|link| Dependency::new("", link)).collect()
+        })
+    }
+
+    /// The tools that `.tool-versions` or mise list in `dir`.
+    pub(crate) fn managed_tools(&self, dir: &str) -> Vec<ManagedTool> {
+        let mut tools = Vec::new();
+        let mut add = |path: &str, line, name: &str, version: &str| {
+            let link = Link::new(path, line, format!("{name} {version}"));
+            let name = name.rsplit(':').next().unwrap_or(name).to_owned();
+            tools.push(ManagedTool { name, version: version.to_owned(), link });
+        };
+        for path in self.tree.find(dir, ".tool-versions") {
+            for (line, text) in numbered(&self.code(path)) {
+                if let [name, version, ..] = text.split_whitespace().collect::<Vec<_>>()[..] {
+                    add(path, line, name, version);
+                }
+            }
+        }
+        for path in self.tree.find_all(dir, &MISE_FILES) {
+            for (name, node) in self.tree.data(path)["tools"].entries() {
+                let first = node.items().first().unwrap_or(node);
+                add(path, node.line, name, first["version"].or(first).str());
+            }
+        }
+        tools
+    }
+
+    fn nix_packages(&self, dir: &str) -> Vec<Link> {
+        let mut words = Vec::new();
+        for path in self.tree.find_all(dir, &["flake.nix", "shell.nix", "devenv.nix", "devbox.json", "Brewfile"]) {
+            for (line, text) in numbered(&self.code(path)) {
+                words.extend(regex!(r"[A-Za-z][\w-]+").find_iter(text).map(|it| Link::new(path, line, it.as_str())));
+            }
+        }
+        words
+    }
+
+    /// `dir` and the directories above it, then the same for every app: wherever a command's tool may be declared.
+    pub(crate) fn directories_in_reach<'d>(&'d self, dir: &'d str) -> Vec<&'d str> {
+        let mut dirs: Vec<&str> = paths::upward(dir).collect();
+        dirs.extend(self.apps().parts().flat_map(|part| &part.roots).filter(|root| paths::is_within(root, dir)));
+        dirs
+    }
+}
+
+fn providing(dependencies: &[Dependency], packages: &[impl AsRef<str>]) -> Option<Link> {
+    let provides = |dependency: &&Dependency| packages.iter().any(|package| dependency.provides(package.as_ref()));
+    dependencies.iter().find(provides).map(|dependency| dependency.link.clone())
+}
+
+fn is_installer(words: &[String]) -> bool {
+    let installs = |word: &String| matches!(word.as_str(), "install" | "binstall" | "add" | "i" | "require" | "get" | "use");
+    matches!(words[0].as_str(), "curl" | "wget") || words.iter().skip(1).take(4).any(installs)
+}

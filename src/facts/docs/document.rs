@@ -1,0 +1,136 @@
+//! A documentation page as sections, code and links, whatever its markup.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{DocCommand, commands, markdown, plain};
+use crate::evidence::Link;
+use crate::paths;
+use crate::pattern::regex;
+
+pub(crate) struct Document<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) text: Rc<str>,
+    /// The first is what comes before any heading.
+    pub(crate) sections: Vec<Section>,
+    pub(crate) snippets: Vec<Snippet>,
+    pub(crate) links: Vec<PageLink>,
+    pub(crate) commands: Vec<DocCommand>,
+    lines: Vec<Range<usize>>,
+    in_block: Vec<bool>,
+}
+
+pub(crate) struct Section {
+    pub(crate) level: usize,
+    pub(crate) title: String,
+    /// From its heading to the next heading.
+    pub(crate) own_lines: Range<usize>,
+    /// With its subsections.
+    pub(crate) lines: Range<usize>,
+}
+
+pub(crate) struct Snippet {
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    /// A block's language, empty where it names none. `None` for a span.
+    pub(crate) language: Option<String>,
+}
+
+pub(crate) struct PageLink {
+    pub(crate) line: usize,
+    pub(crate) target: String,
+}
+
+/// What a markup reader finds. A heading is its line, level and title.
+#[derive(Default)]
+pub(super) struct Outline {
+    pub(super) headings: Vec<(usize, usize, String)>,
+    pub(super) snippets: Vec<Snippet>,
+    pub(super) links: Vec<PageLink>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn parse(path: &'a str, text: Rc<str>) -> Self {
+        let extension = paths::extension(path).to_ascii_lowercase();
+        let is_plain = matches!(&*extension, "rst" | "adoc" | "asciidoc" | "rdoc" | "txt" | "") && !paths::name(path).starts_with('.');
+        let (text, outline) = if is_plain && !text.contains("```") {
+            let outline = plain::outline(&text, extension.contains("doc"));
+            (text, outline)
+        } else {
+            // What stands in an HTML comment is commented out.
+            let comments = regex!(r"(?s)<!--.*?-->").find_iter(&text).map(|found| found.range());
+            let visible: Rc<str> = crate::parse::code::blank(&text, comments).into();
+            let outline = markdown::outline(&visible);
+            (visible, outline)
+        };
+        let mut start = 0;
+        let lines: Vec<_> = text.split('\n').map(|line| (start..start + line.len(), start += line.len() + 1).0).collect();
+        let mut in_block = vec![false; lines.len() + 1];
+        for block in outline.snippets.iter().filter(|snippet| snippet.language.is_some()) {
+            in_block.iter_mut().skip(block.line).take(block.text.lines().count()).for_each(|flag| *flag = true);
+        }
+        Self {
+            path,
+            sections: sections(outline.headings, lines.len() + 1),
+            commands: commands::in_snippets(&outline.snippets),
+            snippets: outline.snippets,
+            links: outline.links,
+            text,
+            lines,
+            in_block,
+        }
+    }
+
+    pub(crate) fn line(&self, number: usize) -> &str {
+        number.checked_sub(1).and_then(|index| self.lines.get(index)).map_or("", |range| &self.text[range.clone()])
+    }
+
+    pub(crate) fn numbered(&self, lines: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        lines.map(|number| (number, self.line(number)))
+    }
+
+    pub(crate) fn whole(&self) -> Range<usize> {
+        1..self.lines.len() + 1
+    }
+
+    pub(crate) fn all_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.numbered(self.whole())
+    }
+
+    pub(crate) fn is_in_block(&self, line: usize) -> bool {
+        self.in_block.get(line).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn link(&self, line: usize) -> Link {
+        Link::new(self.path, line, self.line(line))
+    }
+
+    /// The first line that matches.
+    pub(crate) fn find(&self, pattern: &regex::Regex) -> Option<Link> {
+        pattern.find(&self.text).map(|found| self.link(crate::parse::text::line_at(&self.text, found.start())))
+    }
+
+    /// The innermost section around a line.
+    pub(crate) fn section_at(&self, line: usize) -> &Section {
+        &self.sections[self.sections.partition_point(|section| section.own_lines.start <= line).saturating_sub(1)]
+    }
+
+    /// Every section around a line, outermost first.
+    pub(crate) fn sections_around(&self, line: usize) -> impl Iterator<Item = &Section> {
+        self.sections.iter().filter(move |section| section.lines.contains(&line))
+    }
+}
+
+fn sections(headings: Vec<(usize, usize, String)>, end: usize) -> Vec<Section> {
+    let mut sections = vec![Section { level: usize::MAX, title: String::new(), own_lines: 1..end, lines: 1..end }];
+    let mut open = vec![0];
+    for (line, level, title) in headings {
+        sections.last_mut().into_iter().for_each(|previous| previous.own_lines.end = line);
+        while let Some(closed) = open.pop_if(|index| sections[*index].level >= level) {
+            sections[closed].lines.end = line;
+        }
+        open.push(sections.len());
+        sections.push(Section { level, title, own_lines: line..end, lines: line..end });
+    }
+    sections
+}

@@ -1,0 +1,214 @@
+//! Instruction files, contributor docs and every other documentation page.
+
+mod commands;
+mod document;
+pub(crate) mod layout_maps;
+mod markdown;
+mod plain;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub(crate) use commands::DocCommand;
+pub(crate) use document::{Document, Section};
+
+use super::{Facts, layout};
+use crate::evidence::Link;
+use crate::parse::text::{line_at, numbered};
+use crate::paths;
+use crate::pattern::{any_wildcard, regex, word_offsets};
+
+const INSTRUCTION_FILES: [&str; 12] = [
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "GEMINI.md",
+    ".cursorrules",
+    ".cursor/rules/*.md",
+    ".cursor/rules/*.mdc",
+    ".windsurfrules",
+    ".clinerules",
+    ".clinerules/*.md",
+    ".windsurf/rules/*.md",
+    ".github/copilot-instructions.md",
+];
+const GUIDES: [&str; 7] = ["CONTRIBUTING", "DEVELOPMENT", "DEVELOPING", "HACKING", "INSTALL", "INSTALLATION", "SETUP"];
+const MAX_IMPORTS: usize = 200;
+
+pub(crate) struct Docs<'a> {
+    pub(crate) readme: Option<Rc<Document<'a>>>,
+    /// The root instruction files by the names under which agents find them.
+    pub(crate) instruction_names: Vec<&'a str>,
+    /// What those really are, with their imports.
+    pub(crate) instructions: Vec<Rc<Document<'a>>>,
+    /// All of the above, the guides, the pages that they link, and each app's own.
+    pub(crate) contributor: Vec<Rc<Document<'a>>>,
+}
+
+pub(crate) fn is_page(path: &str) -> bool {
+    let name = paths::name(path);
+    match paths::extension(path).to_ascii_lowercase().as_str() {
+        "md" | "mdx" | "mdc" | "markdown" | "rst" | "adoc" | "asciidoc" | "rdoc" => true,
+        "txt" => !any_wildcard(&["*requirements*", "constraints*", "CMakeLists.txt"], name) && !path.contains("requirements/"),
+        "" => name.eq_ignore_ascii_case("README") || GUIDES.contains(&name),
+        _ => false,
+    }
+}
+
+fn is_changelog(path: &str) -> bool {
+    let changelog = regex!(r"(?i)(?:^|/)\.?(?:change[-_]?(?:logs?|sets?|s)|history|news|release[-_ ]?notes?|releases|whats[-_]?new)(?:$|[/._-])");
+    changelog.is_match(path)
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn document(&self, path: &'a str) -> Rc<Document<'a>> {
+        let real = self.tree.file(path).unwrap_or(path);
+        self.documents.get(real, || Rc::new(Document::parse(real, self.tree.text(real))))
+    }
+
+    pub(crate) fn docs(&self) -> &Docs<'a> {
+        self.docs.get_or_init(|| {
+            let readme = ["", ".github", "docs"].iter().find_map(|dir| self.readme_in(dir));
+            let mut instruction_names = self.tree.find_all("", &INSTRUCTION_FILES);
+            instruction_names.extend(readme.iter().flat_map(|readme| self.named_for_agents(readme)));
+            let instructions = self.with_imports(&instruction_names);
+            let mut contributor: Vec<_> = instructions.iter().chain(&readme).cloned().collect();
+            for dir in ["", ".github", "docs"] {
+                let is_guide = |path: &&str| is_page(path) && any_wildcard(&GUIDES, paths::stem(path));
+                contributor.extend(self.tree.find(dir, "*").into_iter().filter(is_guide).map(|it| self.document(it)));
+            }
+            let linked: Vec<_> = contributor.iter().flat_map(|page| self.linked_guides(page)).collect();
+            contributor.extend(linked);
+            for app in self.apps().list.iter().filter(|app| !app.path.is_empty()) {
+                contributor.extend(self.readme_in(app.path).into_iter().chain(self.own_instructions(app.path)));
+            }
+            let mut seen = std::collections::HashSet::new();
+            contributor.retain(|page| seen.insert(page.path));
+            Docs { readme, instruction_names, instructions, contributor }
+        })
+    }
+
+    fn readme_in(&self, dir: &str) -> Option<Rc<Document<'a>>> {
+        let names = ["README.md", "README.markdown", "README.mdx", "README.rst", "README.adoc", "README.asciidoc", "README.rdoc", "README.txt", "README"];
+        self.tree.first(dir, &names).map(|path| self.document(path))
+    }
+
+    /// An app directory's own instruction files, with their imports.
+    pub(crate) fn own_instructions(&self, dir: &str) -> Vec<Rc<Document<'a>>> {
+        self.with_imports(&self.tree.find_all(dir, &["AGENTS.md", "CLAUDE.md"]))
+    }
+
+    fn with_imports(&self, names: &[&'a str]) -> Vec<Rc<Document<'a>>> {
+        let (mut pages, mut pending): (Vec<Rc<Document<'a>>>, Vec<_>) = (Vec::new(), names.iter().rev().copied().collect());
+        while let Some(name) = pending.pop().filter(|_| pages.len() < MAX_IMPORTS) {
+            let page = self.document(name);
+            if pages.iter().any(|known| known.path == page.path) {
+                continue;
+            }
+            let prose = numbered(&page.text).filter(|(line, _)| !page.is_in_block(*line));
+            for import in prose.flat_map(|(_, text)| regex!(r"(?:^|[\s(])@([\w./-]*\w)").captures_iter(text)) {
+                let target = [paths::parent(page.path), ""].iter().find_map(|dir| self.tree.file_at(dir, &import[1]));
+                pending.extend(target.filter(|path| is_page(path) || any_wildcard(&INSTRUCTION_FILES, path)));
+            }
+            pages.push(page);
+        }
+        pages
+    }
+
+    /// The pages to which a README sends agents.
+    fn named_for_agents(&self, readme: &Document<'a>) -> Vec<&'a str> {
+        let addresses_agents = regex!(
+            r"(?i)\b(?:instructions|guidance|guidelines|rules|notes|guide) for (?:ai |coding |llm )*(?:agents|assistants)|\b(?:ai|coding) (?:agents|assistants)\W{0,3} ?(?:should|must|please|read|start|see)\b|if you(?: are|'re) an? (?:ai|llm|coding agent)|\b(?:agent|assistant) instructions\b|^\W*agents\W+(?:should |must )?(?:read|start)"
+        );
+        let on_such_a_line = |(line, _): &(usize, &str)| addresses_agents.is_match(readme.line(*line));
+        self.pages_named_in(readme, true).into_iter().filter(on_such_a_line).map(|(_, path)| path).collect()
+    }
+
+    /// The committed pages that `page` links; with `mentions`, also those whose path it only writes.
+    fn pages_named_in(&self, page: &Document<'a>, mentions: bool) -> Vec<(usize, &'a str)> {
+        let mut targets: Vec<(usize, &str)> = page.links.iter().map(|link| (link.line, link.target.as_str())).collect();
+        for (line, text) in numbered(&page.text).filter(|_| mentions) {
+            let written = regex!(r"(?:^|[\s`(])([\w./-]+\.(?:md|rst|adoc|txt))\b").captures_iter(text);
+            targets.extend(written.filter_map(|it| it.get(1)).map(|it| (line, it.as_str())));
+        }
+        let resolved = targets.into_iter().filter_map(|(line, target)| Some((line, self.link_target(page.path, target)?)));
+        resolved.filter(|(_, path)| is_page(path) && *path != page.path && !layout::is_foreign(path)).collect()
+    }
+
+    /// The committed file behind a relative link or a forge URL. A directory stands for its README.
+    fn link_target(&self, from: &str, target: &str) -> Option<&'a str> {
+        let target = target.split(['#', '?']).next()?.replace("%20", " ");
+        let forge = regex!(r"^https?://[^/]+/([^/]+/[^/]+)/(?:-/)?(?:blob|tree|src)/[^/]+/(.+)");
+        let path = match forge.captures(&target) {
+            Some(url) => self.is_own_repository(&url[1]).then(|| paths::join("", &url[2]))??,
+            None if target.is_empty() || target.contains("://") => return None,
+            None if target.starts_with('/') => paths::join("", target.trim_start_matches('/'))?,
+            None => paths::join(paths::parent(from), &target).filter(|it| self.tree.resolve(it).is_some()).or_else(|| paths::join("", &target))?,
+        };
+        self.tree.file(&path).or_else(|| self.readme_in(&path).map(|readme| readme.path))
+    }
+
+    /// Whether `owner/name` is this repository, going by what its own files link most or call it.
+    pub(crate) fn is_own_repository(&self, slug: &str) -> bool {
+        let slug = slug.to_ascii_lowercase();
+        let readme = self.readme_in("").map(|readme| readme.text.to_ascii_lowercase()).unwrap_or_default();
+        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        for found in regex!(r"(?:github\.com|gitlab\.com|codeberg\.org)/([\w.-]+/[\w-]+(?:\.[\w-]+)*?)(?:\.git)?(?:[^\w.-]|\.?\s|$)").captures_iter(&readme) {
+            *counts.entry(found.get(1).map_or("", |it| it.as_str())).or_default() += 1;
+        }
+        let most = counts.values().max();
+        let manifests = ["package.json", "pyproject.toml", "Cargo.toml", "composer.json", "pom.xml", "*.gemspec", "go.mod"];
+        let is_in_manifest = |path: &'a str| {
+            let text = self.tree.text(path).to_ascii_lowercase();
+            text.lines().any(|line| line.contains(&slug) && regex!(r"url|repository|source|homepage|^module|name").is_match(line))
+        };
+        let squeezed = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
+        let title = readme.lines().find(|line| line.starts_with("# ")).map(squeezed);
+        counts.get(slug.as_str()) == most
+            || title == Some(squeezed(paths::name(&slug)))
+            || self.tree.find_all("", &manifests).into_iter().any(is_in_manifest)
+    }
+
+    /// The pages on setup, development, conventions or architecture that `page` links.
+    pub(crate) fn linked_guides(&self, page: &Document<'a>) -> Vec<Rc<Document<'a>>> {
+        let topic = regex!(
+            r"(?i)contribut|develop|hacking|set[-_ ]?up|install|getting[-_ ]?started|quick[-_ ]?start|build|testing|convention|style|guideline|standards|architect|structure|layout|modulari[sz]|onboard|local|from[-_ ]source|workflow|agents\.md|internals"
+        );
+        let is_instruction = |path: &str| any_wildcard(&INSTRUCTION_FILES, path) || any_wildcard(&["AGENTS.md", "CLAUDE.md"], paths::name(path));
+        let is_guide = |linked: &Rc<Document<'a>>| {
+            let title = linked.sections.get(1).map_or("", |section| &section.title);
+            let name = if paths::stem(linked.path).eq_ignore_ascii_case("readme") { paths::parent(linked.path) } else { linked.path };
+            !is_changelog(linked.path) && (topic.is_match(paths::name(name)) || topic.is_match(title) || regex!(r"(?i)contribut|develop").is_match(name))
+        };
+        let pages = self.pages_named_in(page, is_instruction(page.path));
+        pages.into_iter().map(|(_, path)| self.document(path)).filter(is_guide).collect()
+    }
+
+    /// The contributor docs that `page` links, whatever their topic.
+    pub(crate) fn linked_contributor_pages(&self, page: &Document<'a>) -> Vec<Rc<Document<'a>>> {
+        let linked = self.pages_named_in(page, false);
+        self.docs().contributor.iter().filter(|it| linked.iter().any(|(_, path)| *path == it.path)).cloned().collect()
+    }
+
+    /// The first place in any doc where `word` stands whole.
+    pub(crate) fn doc_naming(&self, word: &str) -> Option<Link> {
+        let place = |(path, text): &(&str, String)| Some(Link::new(path, line_at(text, word_offsets(text, word).next()?), word));
+        self.all_doc_texts().iter().find_map(place)
+    }
+
+    /// The text of every documentation page but changelogs.
+    pub(crate) fn all_doc_texts(&self) -> &[(&'a str, String)] {
+        self.doc_texts.get_or_init(|| {
+            let is_manual_page = |path: &str| regex!(r"\.(?:[1-8]|[1-8]\.in|pod|texi|org|ronn)$").is_match(path);
+            let is_test_data = |path: &str| paths::directories(path).any(|it| any_wildcard(&["testdata", "*fixtures*", "*snapshots*"], it));
+            let counts = |path: &&'a str| {
+                let is_text = paths::extension(path) == "txt" && path.contains('/') && !path.starts_with("doc");
+                (is_page(path) || is_manual_page(path)) && !is_text && !is_changelog(path) && !layout::is_vendored(path) && !is_test_data(path)
+            };
+            let mut pages: Vec<&str> = self.docs().contributor.iter().map(|page| page.path).collect();
+            let others: Vec<&str> = self.tree.files().iter().copied().filter(counts).filter(|it| !pages.contains(it)).collect();
+            pages.extend(others);
+            self.tree.search(&pages, |path, text| Some((path, text.to_owned())))
+        })
+    }
+}

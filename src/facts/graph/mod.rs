@@ -1,0 +1,231 @@
+//! The command graph: every declared command, followed through its calls to the programs that really run.
+
+mod arguments;
+mod containers;
+mod entries;
+mod expand;
+mod hook_runners;
+mod jvm;
+mod node;
+mod programs;
+mod purpose;
+mod reach;
+mod runners;
+mod scripts;
+mod walker;
+mod wrappers;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub(crate) use arguments::flag_values;
+pub(crate) use purpose::purpose_of;
+
+use super::Facts;
+use super::ci::{Environment, Triggers};
+use super::tasks::Runner;
+use super::tasks::hooks::FileFilter;
+use crate::catalog::{Role, Tool};
+use crate::evidence::Link;
+use crate::paths;
+
+/// Stands for the checkout's absolute path, so that `$PWD` and `$(dirname "$0")` can be followed.
+pub(crate) const ROOT: &str = "/@";
+
+/// The path in the tree that a command in `directory` means by `written`.
+pub(crate) fn locate(directory: &str, written: &str) -> Option<String> {
+    match paths::strip(written, ROOT) {
+        _ if is_unknown(written) => None,
+        Some(inside) => paths::join("", inside.trim_start_matches('/')),
+        None => paths::join(directory, written),
+    }
+}
+
+/// Whether a word holds a variable whose value is not known.
+pub(crate) fn is_unknown(word: &str) -> bool {
+    word.contains('$')
+}
+
+#[derive(Default)]
+pub(crate) struct Graph<'a> {
+    pub(crate) entries: Vec<Entry<'a>>,
+    /// In the order in which each entry runs them.
+    pub(crate) invocations: Vec<Invocation<'a>>,
+    by_tool: HashMap<&'a str, Vec<usize>>,
+}
+
+/// A place from which commands start.
+pub(crate) struct Entry<'a> {
+    pub(crate) origin: Origin<'a>,
+    pub(crate) invocations: Range<usize>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) enum Origin<'a> {
+    Ci { job: usize, triggers: Triggers },
+    /// pre-commit.ci.
+    HostedHooks,
+    Hook,
+    Task { runner: Runner, dir: &'a str, name: String },
+    Script(&'a str),
+    Devcontainer(&'a str),
+    /// `command` is an index into the page's commands.
+    Doc { page: &'a str, command: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A known tool, or a program that is not known.
+    Program,
+    /// A shell or host utility, which checks and builds nothing.
+    Utility,
+    Task,
+    Script,
+    /// A task that is not defined, or a script that is not committed.
+    Dangling,
+}
+
+pub(crate) struct Invocation<'a> {
+    pub(crate) kind: Kind,
+    /// The program's name and its arguments, after wrappers. For a script, its path comes first.
+    pub(crate) words: Vec<String>,
+    pub(crate) tools: Vec<&'a Tool>,
+    /// What an unknown program is for, going by the name of the task or script that runs it.
+    pub(crate) purpose: Option<Role>,
+    /// An extension of the language that an unknown program works on, where its runner tells.
+    pub(crate) language: Option<&'a str>,
+    pub(crate) directory: String,
+    pub(crate) environment: Rc<Environment>,
+    pub(crate) entry: usize,
+    /// How many tasks and scripts lie between it and its entry.
+    pub(crate) depth: usize,
+    /// Which of its entry's own commands led to it.
+    pub(crate) statement: usize,
+    pub(crate) advisory: bool,
+    /// Whether what runs it also fetches it.
+    pub(crate) fetched: bool,
+    /// The files of the hook that runs it.
+    pub(crate) filter: Option<Rc<FileFilter>>,
+    /// Whether a hook runner runs it, and so fails when it changes a file.
+    pub(crate) is_hook: bool,
+    trail: Trail,
+}
+
+/// A chain of links that shares its beginning with others.
+#[derive(Clone, Default)]
+struct Trail(Option<Rc<(Link, Trail)>>);
+
+impl Trail {
+    fn then(&self, link: Link) -> Self {
+        Self(Some(Rc::new((link, self.clone()))))
+    }
+
+    /// The last link first.
+    fn links(&self) -> impl Iterator<Item = &Link> {
+        std::iter::successors(self.0.as_deref(), |(_, before)| before.0.as_deref()).map(|(link, _)| link)
+    }
+}
+
+impl Invocation<'_> {
+    /// From its entry to itself.
+    pub(crate) fn chain(&self) -> Vec<Link> {
+        let mut chain: Vec<Link> = self.trail.links().cloned().collect();
+        chain.reverse();
+        chain.dedup();
+        chain
+    }
+
+    pub(crate) fn last_link(&self) -> Option<Link> {
+        self.trail.links().next().cloned()
+    }
+
+    pub(crate) fn has_role(&self, role: Role) -> bool {
+        self.purpose == Some(role) || self.tools.iter().any(|tool| tool.has_role(role))
+    }
+
+    pub(crate) fn program(&self) -> &str {
+        &self.words[0]
+    }
+
+    pub(crate) fn arguments(&self) -> String {
+        self.words[1..].join(" ")
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub(crate) fn origin(&self, invocation: &Invocation<'a>) -> &Origin<'a> {
+        &self.entries[invocation.entry].origin
+    }
+
+    pub(crate) fn run_by(&self, entry: &Entry<'a>) -> &[Invocation<'a>] {
+        &self.invocations[entry.invocations.clone()]
+    }
+
+    /// Those in CI come first, then hooks, tasks, scripts and docs.
+    pub(crate) fn running(&self, tool: &Tool) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
+        self.by_tool.get(tool.id.as_str()).into_iter().flatten().map(|&index| &self.invocations[index])
+    }
+
+    pub(crate) fn with_role(&self, role: Role) -> impl Iterator<Item = &Invocation<'a>> {
+        self.invocations.iter().filter(move |invocation| invocation.has_role(role))
+    }
+
+    pub(crate) fn is_in_ci(&self, invocation: &Invocation<'a>) -> bool {
+        matches!(self.origin(invocation), Origin::Ci { .. } | Origin::HostedHooks)
+    }
+
+    pub(crate) fn is_documented(&self, invocation: &Invocation<'a>) -> bool {
+        matches!(self.origin(invocation), Origin::Doc { .. })
+    }
+
+    /// The index of its CI job, and the triggers that reach it.
+    pub(crate) fn job_of(&self, invocation: &Invocation<'a>) -> Option<(usize, Triggers)> {
+        match self.origin(invocation) {
+            Origin::Ci { job, triggers } => Some((*job, *triggers)),
+            _ => None,
+        }
+    }
+
+    /// The entries of a page's commands, each with the index of its command.
+    pub(crate) fn documented_in<'g>(&'g self, path: &'g str) -> impl Iterator<Item = (usize, &'g Entry<'a>)> {
+        self.entries.iter().filter_map(move |entry| match entry.origin {
+            Origin::Doc { page, command } if page == path => Some((command, entry)),
+            _ => None,
+        })
+    }
+
+    /// What its CI job runs after it.
+    pub(crate) fn later_in_job<'g>(&'g self, invocation: &'g Invocation<'a>) -> impl Iterator<Item = &'g Invocation<'a>> {
+        let job = self.job_of(invocation).map(|(job, _)| job);
+        let from_entry = self.invocations[self.entries[invocation.entry].invocations.start..].iter();
+        let later = from_entry.skip_while(move |it| !std::ptr::eq(*it, invocation)).skip(1);
+        later.take_while(move |it| job.is_some() && self.job_of(it).map(|(job, _)| job) == job)
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn graph(&self) -> &Graph<'a> {
+        self.graph.get_or_init(|| {
+            let mut graph = walker::Walker::new(self).walk_entries();
+            for (index, invocation) in graph.invocations.iter().enumerate() {
+                for tool in &invocation.tools {
+                    graph.by_tool.entry(&tool.id).or_default().push(index);
+                }
+            }
+            graph
+        })
+    }
+
+    /// Whether what an invocation runs is there to be run.
+    pub(crate) fn resolves(&self, invocation: &Invocation<'a>) -> bool {
+        let dirs = || self.directories_in_reach(&invocation.directory);
+        match invocation.kind {
+            Kind::Dangling => false,
+            Kind::Utility | Kind::Task | Kind::Script => true,
+            Kind::Program if invocation.fetched => true,
+            Kind::Program if invocation.tools.is_empty() => self.provider(&dirs(), &[invocation.program(), &format!("*/{}", invocation.program())]).is_some(),
+            Kind::Program => invocation.tools.iter().any(|tool| self.tool_source(&dirs(), tool).is_some()),
+        }
+    }
+}

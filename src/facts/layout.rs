@@ -1,0 +1,93 @@
+//! What a path is, going by its name alone: excluded, vendored, source, test.
+
+use crate::catalog::Catalog;
+use crate::paths;
+use crate::pattern::any_wildcard;
+
+const VENDORED: [&str; 4] = ["vendor", "node_modules", "third_party", "deps"];
+const TESTS: [&str; 3] = ["test", "tests", "__tests__"];
+const SAMPLES: [&str; 11] = [
+    "example", "examples", "demo", "demos", "sample", "samples", "playground", "testdata", "fixtures", "__fixtures__",
+    "__mocks__",
+];
+const OTHER: [&str; 10] =
+    ["docs", "bench", "benches", "benchmark", "benchmarks", "fuzz", "target", "dist", "build", "generated"];
+
+fn is_one_of(segment: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(segment))
+}
+
+/// The segments of a directory that can exclude it. Those below a JVM source root are package names.
+fn deciding_segments(dir: &str) -> Vec<&str> {
+    let mut segments: Vec<&str> = dir.split('/').filter(|segment| !segment.is_empty()).collect();
+    let is_source_root = |it: &[&str]| it[0] == "src" && matches!(it[2], "java" | "kotlin" | "scala" | "groovy");
+    if let Some(root) = segments.windows(3).position(is_source_root) {
+        let set = segments[root + 1];
+        if set.starts_with("test") || set.ends_with("Test") || set.ends_with("Tests") {
+            segments[root + 1] = "test";
+        }
+        segments.truncate(root + 3);
+    }
+    segments
+}
+
+pub(crate) fn is_excluded_directory(dir: &str) -> bool {
+    deciding_segments(dir).into_iter().any(|segment| {
+        segment.starts_with('.') || [&VENDORED[..], &TESTS, &SAMPLES, &OTHER].iter().any(|it| is_one_of(segment, it))
+    })
+}
+
+pub(crate) fn is_excluded(path: &str) -> bool {
+    is_excluded_directory(paths::parent(path))
+}
+
+/// Somebody else's code, which is never evidence.
+pub(crate) fn is_vendored(path: &str) -> bool {
+    deciding_segments(paths::parent(path)).into_iter().any(|segment| is_one_of(segment, &VENDORED))
+}
+
+/// Vendored code, examples and test data: files that say nothing about how this repository is worked on.
+pub(crate) fn is_foreign(path: &str) -> bool {
+    let segments = deciding_segments(paths::parent(path));
+    segments.into_iter().any(|segment| is_one_of(segment, &VENDORED) || is_one_of(segment, &SAMPLES))
+}
+
+/// In a programming language, and neither a tool's configuration nor a minified bundle. Wherever it lies.
+pub(crate) fn is_code(catalog: &Catalog, path: &str) -> bool {
+    let name = paths::name(path);
+    let stack = catalog.stack_of_source(path);
+    (stack.is_some() || catalog.language_of(path).is_some())
+        && !name.starts_with('.')
+        && !stack.into_iter().chain([catalog.catch_all.as_ref()]).any(|it| any_wildcard(&it.tool_configs, name))
+}
+
+pub(crate) fn is_test(catalog: &Catalog, path: &str) -> bool {
+    let tests = &catalog.stack_of_source(path).unwrap_or(&catalog.catch_all).tests;
+    let name = paths::name(path);
+    // The name must match in its own letter case: `Latest.java` and `contest.py` are no tests.
+    let has_test_name = tests.files.iter().any(|pattern| {
+        crate::pattern::wildcard(pattern, name) && pattern.split('*').all(|piece| name.contains(piece))
+    });
+    has_test_name || deciding_segments(paths::parent(path)).iter().any(|it| any_wildcard(&tests.directories, it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn package_names_exclude_nothing_but_test_source_sets_do() {
+        assert!(!is_excluded("app/src/main/java/org/example/demo/Main.java"));
+        assert!(is_excluded("app/src/androidTest/kotlin/org/shop/Main.kt"));
+        assert!(is_excluded("Samples/app/src/main/java/Main.java"));
+        assert!(is_excluded(".github/scripts/label.js"));
+        assert!(!is_excluded("src/build.rs"));
+    }
+
+    #[test]
+    fn a_test_name_is_matched_in_its_own_case() {
+        let catalog = Catalog::built_in();
+        assert!(is_test(catalog, "core/BasketTest.php"));
+        assert!(!is_test(catalog, "core/Latest.php"));
+    }
+}

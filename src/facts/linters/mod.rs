@@ -1,0 +1,90 @@
+//! Which rules a linter has on for an app, through its configuration, its groups and its defaults.
+
+pub(crate) mod dotnet;
+mod go;
+pub(crate) mod javascript;
+mod jvm;
+mod php;
+pub(crate) mod python;
+mod ruby;
+pub(crate) mod rust;
+
+pub(crate) use go::golangci_config;
+
+use super::Facts;
+use super::apps::Part;
+use super::graph::{Invocation, flag_values, locate};
+use crate::evidence::Link;
+use crate::pattern::{any_wildcard, wildcard};
+
+/// `None` where the linter is not in use. Otherwise where the rule is turned on, or where it could be.
+pub(crate) type RuleState = Option<Result<Link, Link>>;
+
+type Reader = for<'a> fn(&Facts<'a>, &Part<'a>, &str) -> RuleState;
+
+pub(crate) const LINTERS: [(&str, Reader); 18] = [
+    ("biome", javascript::biome),
+    ("checkstyle", jvm::checkstyle),
+    ("clippy", rust::clippy),
+    ("detekt", jvm::detekt),
+    ("dotnet", dotnet::analyzer),
+    ("eslint", javascript::eslint),
+    ("flake8", python::flake8),
+    ("golangci-lint", go::golangci),
+    ("ktlint", jvm::ktlint),
+    ("mago", php::mago),
+    ("phpcs", php::phpcs),
+    ("phpmd", php::phpmd),
+    ("pmd", jvm::pmd),
+    ("pylint", python::pylint),
+    ("rubocop", ruby::rubocop),
+    ("ruff", python::ruff),
+    ("rustc", rust::denied),
+    ("standardrb", ruby::standard),
+];
+
+impl<'a> Facts<'a> {
+    pub(crate) fn rule(&self, part: &Part<'a>, linter: &str, rule: &str) -> RuleState {
+        LINTERS.iter().find(|(name, _)| *name == linter).and_then(|(_, read)| read(self, part, rule))
+    }
+
+    /// The declared commands that run one of the tools over the part.
+    pub(crate) fn runs_over(&self, part: &Part<'a>, tools: &[&str]) -> Vec<&Invocation<'a>> {
+        let tools = tools.iter().filter_map(|id| self.catalog.tool(id));
+        tools.flat_map(|tool| self.graph().running(tool).filter(move |it| self.covers(it, tool, part))).collect()
+    }
+
+    /// The committed file that a command over the part gives a tool as its configuration.
+    pub(crate) fn config_named(&self, part: &Part<'a>, tools: &[&str], flags: &[&str]) -> Option<&'a str> {
+        self.runs_over(part, tools).into_iter().find_map(|invocation| {
+            flag_values(&invocation.words, flags).into_iter().find_map(|it| self.tree.file(&locate(&invocation.directory, it)?))
+        })
+    }
+
+    /// A tool is in use when it resolves and is configured or run. Being installed is not enough.
+    fn in_use(&self, part: &Part<'a>, tools: &[&str], config: Option<Link>) -> Option<Link> {
+        let dirs = part.upward();
+        let used = config.or_else(|| self.runs_over(part, tools).first()?.last_link())?;
+        tools.iter().filter_map(|id| self.catalog.tool(id)).any(|tool| self.tool_source(&dirs, tool).is_some()).then_some(used)
+    }
+
+    /// The file nearest to the part with one of the names.
+    pub(crate) fn config_of(&self, part: &Part<'a>, names: &[&str]) -> Option<&'a str> {
+        part.upward().into_iter().find_map(|dir| self.tree.first(dir, names))
+    }
+
+    /// Whether the stack's file lists a preset as turning a rule on. `None` for a preset that it does not list.
+    pub(crate) fn preset_enables(&self, part: &Part<'a>, preset: &str, rule: &str) -> Option<bool> {
+        let (_, rules) = part.stack?.presets.iter().find(|(name, _)| wildcard(name, preset))?;
+        Some(any_wildcard(rules, rule))
+    }
+}
+
+/// The state of a rule that no line of the configuration names.
+fn by_default(is_on: bool, used: Link, rule: &str) -> Result<Link, Link> {
+    if is_on { Ok(Link { text: format!("{rule} is on by default"), ..used }) } else { Err(used) }
+}
+
+fn stated(is_on: bool, link: Link) -> Result<Link, Link> {
+    if is_on { Ok(link) } else { Err(link) }
+}

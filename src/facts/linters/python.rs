@@ -1,0 +1,121 @@
+//! ruff, flake8 and pylint.
+
+use super::{RuleState, by_default, stated};
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::facts::apps::Part;
+use crate::facts::graph::flag_values;
+use crate::parse::Node;
+use crate::paths;
+
+const MAX_EXTENDS: usize = 20;
+
+/// The nearest of some files, each with the key under which it holds a tool's settings.
+fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, places: &[(&str, &str)]) -> Option<(&'a str, Node)> {
+    let at = |dir: &str, (name, key): &(&str, &str)| {
+        let path = facts.tree.file_at(dir, name)?;
+        let found: Vec<Node> = facts.tree.data(path).select(key).into_iter().filter(|it| it.has_content()).cloned().collect();
+        Some((path, Node::new(found.first()?.line, crate::parse::Value::List(found))))
+    };
+    part.upward().into_iter().find_map(|dir| places.iter().find_map(|place| at(dir, place)))
+}
+
+/// Ruff's settings for a part, each with its file: the nearest first, then those that it extends.
+pub(crate) fn ruff_layers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(&'a str, Node)> {
+    let read = |path: &'a str| {
+        let data = facts.tree.data(path);
+        (path, if path.ends_with("pyproject.toml") { data["tool"]["ruff"].clone() } else { (*data).clone() })
+    };
+    let nearest = || settings(facts, part, &[(".ruff.toml", ""), ("ruff.toml", ""), ("pyproject.toml", "tool.ruff")]).map(|(path, _)| path);
+    let first = facts.config_named(part, &["ruff"], &["--config"]).or_else(nearest).map(read);
+    let extended = |(path, node): &(&'a str, Node)| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
+    std::iter::successors(first, extended).take(MAX_EXTENDS).collect()
+}
+
+/// How specific a selector is, if it takes in the rule: `C9` does `C901`, but `C4` does not, nor `F` `FIX001`.
+fn specificity(selector: &str, rule: &str) -> Option<usize> {
+    let letters = |code: &str| code.trim_end_matches(|it: char| it.is_ascii_digit()).to_owned();
+    let is_prefix = rule.starts_with(selector) && (letters(selector) == letters(rule) || selector == "PL");
+    if selector == "ALL" { Some(0) } else { is_prefix.then_some(selector.len()) }
+}
+
+/// The most specific selector decides, and ignoring wins a tie. Each entry is whether it selects, and its place.
+fn most_specific(entries: Vec<(bool, Link)>, rule: &str) -> Option<Result<Link, Link>> {
+    let matching = entries.into_iter().filter_map(|(selects, link)| Some((specificity(&link.text, rule)?, selects, link)));
+    matching.max_by_key(|(rank, selects, _)| (*rank, !selects)).map(|(_, selects, link)| stated(selects, link))
+}
+
+fn selectors(path: &str, node: &Node, keys: &[&str], selects: bool) -> Vec<(bool, Link)> {
+    let lists = keys.iter().flat_map(|key| node.select(key)).flat_map(Node::scalars);
+    lists.flat_map(|it| it.words().into_iter().map(|word| (selects, Link::new(path, it.line, word)))).collect()
+}
+
+/// What the commands over a part select on their command lines.
+fn command_selectors<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str, flags: &[&str]) -> Vec<(bool, Link)> {
+    let mut found = Vec::new();
+    for (invocation, link) in facts.runs_over(part, &[tool]).into_iter().filter_map(|it| Some((it, it.last_link()?))) {
+        let named = flag_values(&invocation.words, flags).into_iter().flat_map(|list| list.split(','));
+        found.extend(named.map(|selector| (true, Link { text: selector.to_owned(), ..link.clone() })));
+    }
+    found
+}
+
+pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    let layers = ruff_layers(facts, part);
+    let used = facts.in_use(part, &["ruff"], layers.first().map(|(path, node)| Link::new(path, node.line, "")))?;
+    let mut state = by_default(rule.starts_with('F') && !rule.starts_with("FIX"), used.clone(), rule);
+    for (path, node) in layers.iter().rev() {
+        if node["select"].or(&node["lint"]["select"]).exists() {
+            state = Err(used.clone());
+        }
+        let selected = selectors(path, node, &["select", "extend-select", "lint.select", "lint.extend-select"], true);
+        let ignored = selectors(path, node, &["ignore", "extend-ignore", "lint.ignore", "lint.extend-ignore"], false);
+        state = most_specific([selected, ignored].concat(), rule).unwrap_or(state);
+    }
+    Some(state.or_else(|off| most_specific(command_selectors(facts, part, "ruff", &["--select", "--extend-select"]), rule).unwrap_or(Err(off))))
+}
+
+/// A plugin's rules are on once it is installed, and `C901` once it has a limit.
+pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    let found = settings(facts, part, &[(".flake8", "flake8"), ("setup.cfg", "flake8"), ("tox.ini", "flake8"), ("pyproject.toml", "tool.flake8")]);
+    let used = facts.in_use(part, &["flake8"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
+    let (path, node) = found.unwrap_or(("", Node::absent().clone()));
+    let plugin = |names: &[&str]| facts.provider(&part.upward(), names).or_else(|| {
+        let hooks = facts.config_of(part, &crate::facts::tasks::hooks::PRE_COMMIT_FILES)?;
+        names.iter().any(|name| facts.code(hooks).contains(name)).then(|| Link::new(hooks, 1, names[0]))
+    });
+    let runs = facts.runs_over(part, &["flake8"]);
+    let available = match rule.chars().next() {
+        Some('C') => (node.select("max*complexity").first().map(|it| Link::new(path, it.line, "max-complexity")))
+            .or_else(|| runs.iter().find(|it| !flag_values(&it.words, &["--max-complexity"]).is_empty())?.last_link()),
+        Some('N') => plugin(&["pep8-naming"]),
+        Some('T') => plugin(&["flake8-fixme", "flake8-todos"]),
+        // The usual first run of two selects syntax errors only.
+        _ if !runs.is_empty() && runs.iter().all(|it| it.advisory || !flag_values(&it.words, &["--select"]).is_empty()) => None,
+        _ => by_default(true, used.clone(), rule).ok(),
+    };
+    let Some(available) = available else { return Some(Err(used)) };
+    let listed = [selectors(path, &node, &["select", "extend*select"], true), selectors(path, &node, &["ignore", "extend*ignore"], false)];
+    Some(match most_specific(listed.concat(), rule) {
+        Some(Err(off)) => Err(off),
+        None if !node.select("select").is_empty() => Err(used),
+        _ => Ok(available),
+    })
+}
+
+/// A rule is written `name=CODE`. All that the rubric names are on by default.
+pub(super) fn pylint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    let places = [("pylintrc", ""), (".pylintrc", ""), ("pylintrc.toml", "tool.pylint"), ("pyproject.toml", "tool.pylint"), ("setup.cfg", "pylint*"), ("tox.ini", "pylint*")];
+    let found = settings(facts, part, &places);
+    let used = facts.in_use(part, &["pylint"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
+    let (name, code) = rule.split_once('=').unwrap_or((rule, rule));
+    let names_it = |(_, link): &(bool, Link)| link.text == name || link.text == code;
+    let takes_it_in = |(_, link): &(bool, Link)| link.text == "all" || (link.text.len() == 1 && code.starts_with(&link.text));
+    let mut entries = found.map_or_else(Vec::new, |(path, node)| [selectors(path, &node, &["**.enable"], true), selectors(path, &node, &["**.disable"], false)].concat());
+    entries.extend(command_selectors(facts, part, "pylint", &["--enable", "-e"]));
+    entries.extend(command_selectors(facts, part, "pylint", &["--disable", "-d"]).into_iter().map(|(_, link)| (false, link)));
+    let runs = facts.runs_over(part, &["pylint"]);
+    let only_errors = !runs.is_empty() && runs.iter().all(|it| it.words.iter().any(|word| word == "-E" || word == "--errors-only"));
+    let deciding = entries.iter().find(|it| names_it(it)).or_else(|| entries.iter().rfind(|it| takes_it_in(it)));
+    Some(deciding.map_or_else(|| by_default(!only_errors, used, name), |(is_on, link)| stated(*is_on, link.clone())))
+}

@@ -1,0 +1,121 @@
+//! Lint levels in Rust: `[lints]` tables, command-line flags and crate attributes.
+//!
+//! A rule is written with the groups that contain it, as in `dead_code<unused`.
+
+use super::{RuleState, stated};
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::facts::apps::Part;
+use crate::facts::graph::Invocation;
+use crate::parse::Format;
+use crate::parse::text::line_at;
+use crate::paths;
+use crate::pattern::regex;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Level {
+    Allow,
+    Warn,
+    Deny,
+}
+
+#[derive(Clone)]
+struct Setting {
+    name: String,
+    level: Level,
+    link: Link,
+}
+
+fn setting(name: &str, level: &str, path: &str, line: usize) -> Setting {
+    let (level, word) = match level {
+        "deny" | "forbid" | "D" | "F" => (Level::Deny, "deny"),
+        "warn" | "W" => (Level::Warn, "warn"),
+        _ => (Level::Allow, "allow"),
+    };
+    Setting { name: name.replace('-', "_"), level, link: Link::new(path, line, format!("{word} {name}")) }
+}
+
+fn flags(text: &str, path: &str, line: usize) -> Vec<Setting> {
+    let found = regex!(r"(?:^|\s)(?:-([DFWA])\s*|--(deny|forbid|warn|allow)[ =])([\w:-]+)").captures_iter(text);
+    found.map(|it| setting(&it[3], it.get(1).or(it.get(2)).map_or("", |level| level.as_str()), path, line)).collect()
+}
+
+/// The `[lints]` table that applies to a crate, with its file.
+pub(crate) fn lints_table<'a>(facts: &Facts<'a>, root: &str) -> Option<(&'a str, crate::parse::Node)> {
+    let own = facts.tree.file_at(root, "Cargo.toml")?;
+    let data = facts.tree.data(own);
+    if !data["lints"]["workspace"].is_true() {
+        return Some((own, data["lints"].clone()));
+    }
+    let shared = facts.tree.file_at(facts.cargo_workspace(root)?, "Cargo.toml")?;
+    Some((shared, facts.tree.data(shared)["workspace"]["lints"].clone()))
+}
+
+/// Every setting that applies when `invocation` compiles the part, the one that wins last.
+fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: Option<&Invocation<'a>>) -> Vec<Setting> {
+    let (root, mut found) = (part.roots[0], Vec::new());
+    if let Some((path, lints)) = lints_table(facts, root) {
+        let tables = [("", &lints["rust"]), ("clippy::", &lints["clippy"])];
+        let mut entries: Vec<_> = tables.iter().flat_map(|(prefix, table)| table.entries().iter().map(move |(name, it)| (format!("{prefix}{name}"), it))).collect();
+        entries.sort_by_key(|(_, node)| node["priority"].str().parse::<i32>().unwrap_or_default());
+        found.extend(entries.iter().map(|(name, node)| setting(name, node["level"].or(node).str(), path, node.line)));
+    }
+    if let Some(path) = facts.config_of(part, &[".cargo/config.toml", ".cargo/config"]) {
+        for node in facts.tree.data_as(path, Some(Format::Toml)).select("**.rustflags") {
+            found.extend(flags(&node.texts().join(" "), path, node.line));
+        }
+    }
+    if let Some((invocation, link)) = invocation.and_then(|it| Some((it, it.last_link()?))) {
+        let variable = |name: &str| invocation.environment.get(name).map_or("", String::as_str);
+        let after_dashes = invocation.arguments().split_once("-- ").map(|(_, rest)| rest.to_owned()).filter(|_| invocation.words.iter().any(|it| it == "clippy"));
+        let by_cargo = if variable("CARGO_BUILD_WARNINGS") == "deny" { "-D warnings" } else { "" };
+        found.extend(flags(&format!("{} {} {by_cargo}", variable("RUSTFLAGS"), after_dashes.unwrap_or_default()), &link.path, link.line));
+    }
+    let manifest = facts.tree.data(&paths::child(root, "Cargo.toml"));
+    let declared = manifest.select("lib.path").into_iter().chain(manifest.select("bin.path")).map(|it| it.str());
+    if let Some(path) = declared.chain(["src/lib.rs", "src/main.rs"]).find_map(|it| facts.tree.file_at(root, it)) {
+        let code = facts.code(path);
+        for attribute in regex!(r"(?m)^#!\[\s*(deny|forbid|warn|allow)\s*\(([^)]*)\)").captures_iter(&code) {
+            let line = line_at(&code, attribute.get(0).map_or(0, |it| it.start()));
+            found.extend(attribute[2].split(',').map(|name| setting(name.trim(), &attribute[1], path, line)));
+        }
+    }
+    found
+}
+
+fn last<'s>(settings: &'s [Setting], rule: &str) -> Option<&'s Setting> {
+    settings.iter().rfind(|setting| rule.split('<').any(|name| name == setting.name))
+}
+
+/// Where a lint that warns by default is made an error in one run.
+fn denial(settings: &[Setting], rule: &str) -> Option<Link> {
+    let own = last(settings, rule);
+    let deciding = if own.is_none_or(|it| it.level == Level::Warn) { last(settings, "warnings") } else { own };
+    deciding.filter(|setting| setting.level == Level::Deny).map(|setting| setting.link.clone())
+}
+
+/// Where a clippy run turns its warnings into errors.
+pub(crate) fn clippy_denial<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: &Invocation<'a>) -> Option<Link> {
+    denial(&settings(facts, part, Some(invocation)), "clippy::all")
+}
+
+/// The settings with no command, then under each command that compiles the part.
+fn runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Vec<Setting>> {
+    let has_flags = |it: &&Invocation<'a>| it.words.iter().any(|it| it == "clippy") || it.environment.keys().any(|it| it == "RUSTFLAGS" || it == "CARGO_BUILD_WARNINGS");
+    let commands = facts.runs_over(part, &["clippy", "cargo-build", "cargo-check", "cargo-test"]).into_iter().filter(has_flags);
+    std::iter::once(None).chain(commands.map(Some)).map(|invocation| settings(facts, part, invocation)).collect()
+}
+
+/// Whether one of the compiler's own lints is an error.
+pub(super) fn denied<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    let runs = runs(facts, part);
+    let weaker = || runs.iter().find_map(|settings| last(settings, rule)).map(|setting| Err(setting.link.clone()));
+    runs.iter().find_map(|settings| denial(settings, rule)).map(Ok).or_else(weaker)
+}
+
+/// Whether a clippy lint that is allowed by default warns.
+pub(super) fn clippy<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    let runs = runs(facts, part);
+    let states = || runs.iter().filter_map(|settings| last(settings, rule)).map(|it| stated(it.level >= Level::Warn, it.link.clone()));
+    states().find(Result::is_ok).or_else(|| states().next()).or_else(|| facts.runs_over(part, &["clippy"]).first()?.last_link().map(Err))
+}

@@ -1,0 +1,223 @@
+//! The tasks that task runners define, in one shape.
+
+pub(crate) mod embedded;
+pub(crate) mod hooks;
+mod just;
+mod make;
+mod manifests;
+mod python;
+mod rake;
+mod taskfile;
+
+use std::rc::Rc;
+
+use super::Facts;
+use super::ci::Environment;
+use super::dependencies::MISE_FILES;
+use crate::parse::Node;
+use crate::paths;
+use crate::pattern::wildcard;
+
+/// Shell text and where it starts.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ShellText<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) line: usize,
+    pub(crate) text: String,
+    /// Its runner ignores its failure.
+    pub(crate) advisory: bool,
+}
+
+impl<'a> ShellText<'a> {
+    pub(crate) fn new(path: &'a str, line: usize, text: &str) -> Self {
+        Self { path, line, text: text.to_owned(), advisory: false }
+    }
+
+    pub(crate) fn of(path: &'a str, node: &Node) -> Self {
+        Self::new(path, node.text_line, node.str())
+    }
+
+    /// A line of a recipe, where a leading `@` silences it and a leading `-` ignores its failure.
+    fn recipe(path: &'a str, line: usize, text: &str) -> Self {
+        let command = text.trim_start_matches(['@', '-', '+', ' ', '\t']);
+        Self { advisory: text[..text.len() - command.len()].contains('-'), ..Self::new(path, line, command) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Runner {
+    Npm,
+    Deno,
+    Composer,
+    Make,
+    Just,
+    Task,
+    Mise,
+    Tox,
+    Nox,
+    Invoke,
+    Poe,
+    Pdm,
+    Pixi,
+    Hatch,
+    Rake,
+    Cargo,
+}
+
+impl Runner {
+    pub(crate) const ALL: [Self; 16] = [
+        Self::Npm, Self::Deno, Self::Composer, Self::Make, Self::Just, Self::Task, Self::Mise, Self::Tox, Self::Nox,
+        Self::Invoke, Self::Poe, Self::Pdm, Self::Pixi, Self::Hatch, Self::Rake, Self::Cargo,
+    ];
+
+    /// The files that it reads, in its own order.
+    pub(crate) fn files(self) -> &'static [&'static str] {
+        match self {
+            Self::Npm => &["package.json", "project.json"],
+            Self::Deno => &["deno.json", "deno.jsonc"],
+            Self::Composer => &["composer.json"],
+            Self::Make => &["GNUmakefile", "Makefile", "Makefile.am", "Makefile.in"],
+            Self::Just => &["justfile", ".justfile"],
+            Self::Task => &["Taskfile.y*ml", "Taskfile.dist.y*ml"],
+            Self::Mise => &MISE_FILES,
+            Self::Tox => &["tox.ini", "tox.toml", "pyproject.toml"],
+            Self::Nox => &["noxfile.py"],
+            Self::Invoke => &["tasks.py"],
+            Self::Poe => &["poe_tasks.toml", "pyproject.toml"],
+            Self::Pdm => &["pyproject.toml"],
+            Self::Pixi => &["pixi.toml", "pyproject.toml"],
+            Self::Hatch => &["hatch.toml", "pyproject.toml"],
+            Self::Rake => &["Rakefile", "Rakefile.rb"],
+            Self::Cargo => &[".cargo/config.toml", ".cargo/config"],
+        }
+    }
+
+    /// What a person types before a task's name.
+    pub(crate) fn command(self) -> &'static str {
+        match self {
+            Self::Npm => "npm run",
+            Self::Deno => "deno task",
+            Self::Composer => "composer",
+            Self::Make => "make",
+            Self::Just => "just",
+            Self::Task => "task",
+            Self::Mise => "mise run",
+            Self::Tox => "tox -e",
+            Self::Nox => "nox -s",
+            Self::Invoke => "invoke",
+            Self::Poe => "poe",
+            Self::Pdm => "pdm run",
+            Self::Pixi => "pixi run",
+            Self::Hatch => "hatch run",
+            Self::Rake => "rake",
+            Self::Cargo => "cargo",
+        }
+    }
+
+    /// An extension of the one language that its tasks work on, if there is one.
+    pub(crate) fn language(self) -> Option<&'static str> {
+        match self {
+            Self::Npm | Self::Deno => Some("js"),
+            Self::Composer => Some("php"),
+            Self::Tox | Self::Nox | Self::Invoke | Self::Poe | Self::Pdm | Self::Hatch => Some("py"),
+            Self::Rake => Some("rb"),
+            Self::Cargo => Some("rs"),
+            Self::Make | Self::Just | Self::Task | Self::Mise | Self::Pixi => None,
+        }
+    }
+
+    /// Whether the arguments after a task's name go to the end of its last command.
+    pub(crate) fn appends_arguments(self) -> bool {
+        matches!(self, Self::Npm | Self::Deno | Self::Composer | Self::Mise | Self::Poe | Self::Pdm | Self::Pixi | Self::Cargo)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct TaskFile<'a> {
+    pub(crate) path: &'a str,
+    pub(crate) dir: &'a str,
+    pub(crate) tasks: Vec<Task<'a>>,
+    /// What runs when no task is named.
+    pub(crate) default: Vec<String>,
+    pub(crate) environment: Environment,
+    /// Whether a framework, plugin or generator can supply tasks that are not listed.
+    pub(crate) is_open: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Task<'a> {
+    /// A `*` stands for any text.
+    pub(crate) name: String,
+    pub(crate) path: &'a str,
+    pub(crate) line: usize,
+    /// The tasks that run first.
+    pub(crate) needs: Vec<String>,
+    /// Each runs in a shell of its own.
+    pub(crate) scripts: Vec<ShellText<'a>>,
+    /// Relative to the file's directory.
+    pub(crate) directory: String,
+}
+
+impl<'a> Task<'a> {
+    fn new(name: &str, path: &'a str, line: usize) -> Self {
+        Self { name: name.to_owned(), path, line, ..Self::default() }
+    }
+
+    fn alias(name: &str, of: &str, path: &'a str, line: usize) -> Self {
+        Self { needs: vec![of.to_owned()], ..Self::new(name, path, line) }
+    }
+}
+
+impl<'a> TaskFile<'a> {
+    /// The definitions of a task: those by its name, or else the most specific pattern.
+    pub(crate) fn definitions(&self, name: &str) -> Vec<&Task<'a>> {
+        let mut found: Vec<_> = self.tasks.iter().filter(|task| task.name == name).collect();
+        if found.iter().all(|task| task.scripts.is_empty()) {
+            let patterns = self.tasks.iter().filter(|task| task.name.contains('*') && wildcard(&task.name, name));
+            found.extend(patterns.max_by_key(|task| task.name.len()).filter(|it| found.is_empty() || it.name != "*"));
+        }
+        found
+    }
+
+    pub(crate) fn defines(&self, name: &str) -> bool {
+        self.tasks.iter().any(|task| task.name == name)
+    }
+}
+
+impl<'a> Facts<'a> {
+    /// The runner's file in `dir` itself.
+    pub(crate) fn task_file(&self, dir: &str, runner: Runner) -> Option<Rc<TaskFile<'a>>> {
+        self.task_files.get((dir.to_owned(), runner), || {
+            let dir = self.tree.directory(dir)?;
+            self.tree.find_all(dir, runner.files()).into_iter().find_map(|path| self.read_tasks(dir, path, runner)).map(Rc::new)
+        })
+    }
+
+    /// The file that the runner would use when started in `dir`.
+    pub(crate) fn task_file_for(&self, dir: &str, runner: Runner) -> Option<Rc<TaskFile<'a>>> {
+        let looks_upward = !matches!(runner, Runner::Make | Runner::Nox | Runner::Composer);
+        paths::upward(dir).take(if looks_upward { usize::MAX } else { 1 }).find_map(|dir| self.task_file(dir, runner))
+    }
+
+    pub(crate) fn read_tasks(&self, dir: &'a str, path: &'a str, runner: Runner) -> Option<TaskFile<'a>> {
+        let mut file = TaskFile { path, dir, ..TaskFile::default() };
+        match runner {
+            Runner::Npm => manifests::npm(self, &mut file),
+            Runner::Deno => manifests::table(&self.tree.data(path)["tasks"], "", &mut file),
+            Runner::Composer => manifests::composer(self, &mut file),
+            Runner::Cargo => manifests::cargo_aliases(self, &mut file),
+            Runner::Mise => manifests::mise(self, &mut file),
+            Runner::Make => make::read(self, &mut file),
+            Runner::Just => just::read(self, &mut file),
+            Runner::Task => taskfile::read(self, &mut file),
+            Runner::Rake => rake::read(self, &mut file),
+            Runner::Nox | Runner::Invoke => python::functions(self, &mut file),
+            Runner::Tox => python::tox(self, &mut file),
+            Runner::Poe | Runner::Pdm | Runner::Pixi | Runner::Hatch => python::scripts(self, runner, &mut file),
+        }
+        // A file that cannot be read may define anything, so nothing dangles because of it.
+        file.is_open |= self.tree.try_text(path).is_none();
+        let is_shared_file = matches!(paths::name(path), "pyproject.toml" | "tasks.py" | "tox.ini");
+        (!file.tasks.is_empty() || !is_shared_file).then_some(file)
+    }
+}

@@ -1,0 +1,126 @@
+//! Whether an app has a test, and where.
+
+use super::apps::{App, Part};
+use super::builds::PROJECT_FILES;
+use super::{Facts, layout};
+use crate::evidence::Link;
+use crate::parse::code::string_literals;
+use crate::parse::text::{line_around, line_at};
+use crate::paths;
+use crate::pattern::{any_wildcard, regex};
+
+impl<'a> Facts<'a> {
+    /// A test of any of an app's stacks.
+    pub(crate) fn any_test_of(&self, app: &App<'a>) -> Option<Link> {
+        std::iter::once(app.main_part()).chain(&app.parts).find_map(|part| self.test_of(part).or_else(|| self.outside_test_of(part)))
+    }
+
+    /// A test file or an inline test in the app, or a .NET test project that references it.
+    pub(crate) fn test_of(&self, part: &Part<'a>) -> Option<Link> {
+        self.tests.get((part.app, part.stack_id().to_owned()), || {
+            let is_own_test = |path: &&'a str| {
+                let inside = paths::strip(path, part.app).unwrap_or(path);
+                layout::is_test(self.catalog, inside) && self.is_test_code(part, path)
+            };
+            let file = self.files_of(part.app).filter(is_own_test).find(|path| !self.code(path).trim().is_empty());
+            let project = || self.dotnet_test_project(part).map(|(_, reference)| reference);
+            file.map(|path| Link::new(path, 1, "")).or_else(|| self.inline_test(part)).or_else(project)
+        })
+    }
+
+    fn is_test_code(&self, part: &Part<'a>, path: &str) -> bool {
+        let is_support = any_wildcard(&["__init__.py", "*.d.ts", "*_helper.*", "setup.*", "bootstrap.php", "TestCase.php", "Pest.php"], paths::name(path));
+        match part.stack.filter(|stack| !stack.file_is_missing) {
+            Some(stack) => !is_support && layout::is_code(self.catalog, path) && stack.sources.iter().any(|it| it == paths::extension(path)),
+            None => layout::is_code(self.catalog, path) || matches!(paths::extension(path), "sh" | "bats" | "test" | "t"),
+        }
+    }
+
+    fn inline_test(&self, part: &Part<'a>) -> Option<Link> {
+        let marker = part.stack?.tests.inline.as_ref()?;
+        part.sources.iter().filter(|path| marker.is_match(&self.tree.text(path))).find_map(|&path| {
+            let code = self.code(path);
+            let found = marker.finds(&code).next()?;
+            Some(Link::new(path, line_at(&code, found.start()), line_around(&code, found.start())))
+        })
+    }
+
+    /// The directories of the .NET projects that use a test framework.
+    pub(crate) fn dotnet_test_directories(&self) -> Vec<&'a str> {
+        let framework = regex!(r#"(?i)(?:Include|Sdk)="(?:xunit|nunit|mstest|tunit|expecto)(?:\.[\w.]+)?["/]"#);
+        let is_project = |path: &&&str| path.ends_with("proj") && any_wildcard(&PROJECT_FILES, paths::name(path)) && !layout::is_foreign(path);
+        let dirs = self.tree.files().iter().filter(is_project).map(|path| paths::parent(path));
+        let is_test = |dir: &&'a str| {
+            // Shared props often add the framework under a condition on the project's name.
+            let is_named = dir.to_ascii_lowercase().contains("test") || dir.to_ascii_lowercase().contains("spec");
+            self.build_in(dir).iter().any(|file| (is_named || file.path.ends_with("proj")) && framework.is_match(&file.text))
+        };
+        dirs.filter(is_test).collect()
+    }
+
+    /// A test project that references the part directly or lies in it, with the place that says so.
+    pub(crate) fn dotnet_test_project(&self, part: &Part<'a>) -> Option<(&'a str, Link)> {
+        self.dotnet_test_projects(part).into_iter().next()
+    }
+
+    pub(crate) fn dotnet_test_projects(&self, part: &Part<'a>) -> Vec<(&'a str, Link)> {
+        let Some(own) = self.tree.first(part.roots[0], &PROJECT_FILES).filter(|_| matches!(part.extension, "cs" | "fs" | "vb" | "razor")) else { return Vec::new() };
+        let reference = |dir: &'a str| {
+            let project = self.tree.first(dir, &PROJECT_FILES)?;
+            let is_ours = |dir: &&str| self.apps().owns(part.app, dir);
+            if !is_ours(&dir) && !self.dotnet_projects_in(project).iter().any(is_ours) {
+                return None;
+            }
+            let code = self.code(project);
+            let at = code.find(paths::name(own)).unwrap_or_default();
+            Some((dir, Link::new(project, line_at(&code, at), line_around(&code, at))))
+        };
+        self.dotnet_test_directories().into_iter().filter_map(reference).collect()
+    }
+
+    /// A test in a test directory above the app, or in a test module beside it, that imports the app directly.
+    pub(crate) fn outside_test_of(&self, part: &Part<'a>) -> Option<Link> {
+        self.tests.get((part.app, format!("outside {}", part.stack_id())), || {
+            let names = self.import_names(part);
+            let dirs = paths::upward(part.app).skip(1).flat_map(|above| self.tree.subdirectories(above));
+            let test_dirs = dirs.filter(|dir| regex!(r"(?i)^(?:__)?(?:tests?|specs?|e2e)(?:__)?$|[-_]tests?$|^tests?[-_]").is_match(paths::name(dir)));
+            let files = test_dirs.flat_map(|dir| self.tree.under(dir)).copied();
+            let is_test = |path: &&str| !layout::is_foreign(path) && !paths::is_within(path, part.app) && layout::is_test(self.catalog, path);
+            files.filter(is_test).filter(|path| self.is_test_code(part, path)).find_map(|path| self.import_of(path, part, &names))
+        })
+    }
+
+    /// What code elsewhere writes to import the part.
+    pub(crate) fn import_names(&self, part: &Part<'a>) -> Vec<String> {
+        let mut names = Vec::new();
+        for (root, sources) in part.roots.iter().zip(&part.main_sources) {
+            names.extend(self.package_name(root, "package.json"));
+            names.extend(["Cargo.toml", "pyproject.toml"].iter().filter_map(|it| self.package_name(root, it)).map(|it| it.replace('-', "_")));
+            let Some(&first) = sources.first() else { continue };
+            let declaration = match part.extension {
+                "go" => self.tree.file_at(root, "go.mod").map(|path| self.code(path)),
+                "java" | "kt" | "php" => Some(self.code(first)),
+                _ => None,
+            };
+            let declared = regex!(r"(?m)^(?:module|package|namespace)\s+([\w./\\-]+)");
+            names.extend(declaration.and_then(|code| Some(declared.captures(&code)?[1].to_owned())));
+            if part.extension == "py" {
+                let packages = paths::directories(paths::strip(first, root).unwrap_or(first));
+                names.extend(packages.filter(|it| *it != "src").take(1).map(str::to_owned));
+            }
+        }
+        names
+    }
+
+    fn import_of(&self, test: &'a str, part: &Part<'a>, names: &[String]) -> Option<Link> {
+        let code = self.code(test);
+        let imports = regex!(r#"(?m)^\s*(?:use|import|from|extern crate)\s+[\w\\.]+|(?:from|import|require\w*)\s*\(?\s*['"][^'"\n]+['"]|^\s*(?:\w+ )?"[^"\n]+"$|\b\w+::"#);
+        let found = imports.find_iter(&code).find(|import| {
+            let written = string_literals(import.as_str()).pop().or(import.as_str().split_whitespace().last()).unwrap_or_default();
+            let is_named = |name: &String| written.strip_prefix(name.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':', '\\']));
+            let by_path = || paths::join(paths::parent(test), written).is_some_and(|it| self.apps().owns(part.app, &it));
+            if written.starts_with("../") { by_path() } else { names.iter().any(is_named) }
+        })?;
+        Some(Link::new(test, line_at(&code, found.end()), line_around(&code, found.end())))
+    }
+}

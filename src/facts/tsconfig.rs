@@ -1,0 +1,119 @@
+//! TypeScript projects: options through `extends`, the files they take in, and their references.
+
+use super::Facts;
+use crate::evidence::Link;
+use crate::parse::{Format, Node};
+use crate::paths;
+use crate::pattern::PathSet;
+
+pub(crate) const JAVASCRIPT: &str = "typescript-javascript";
+const MAX_CONFIGS: usize = 500;
+
+/// Where an option's value comes from.
+pub(crate) enum Setting {
+    Set(Link),
+    /// An `extends` that is not committed may set it.
+    FromPackage(Link),
+    Unset,
+}
+
+impl<'a> Facts<'a> {
+    /// The file that a relative path or a workspace package's name stands for, as Node would find it.
+    pub(crate) fn resolve_module(&self, from: &str, specifier: &str, suffixes: &[&str]) -> Option<&'a str> {
+        let with_suffix = |base: &str| suffixes.iter().find_map(|suffix| self.tree.file(format!("{base}{suffix}").trim_start_matches('/')));
+        if specifier.starts_with('.') {
+            let base = paths::join(paths::parent(from), specifier)?;
+            return with_suffix(&base).or_else(|| with_suffix(base.strip_suffix(".js")?));
+        }
+        let members = &self.workspace_around(from, JAVASCRIPT)?.members;
+        members.iter().find_map(|member| {
+            let manifest = self.tree.data(&paths::child(member, "package.json"));
+            let inside = paths::strip(specifier, manifest["name"].text().filter(|name| !name.is_empty())?)?;
+            let export = if inside.is_empty() { ".".to_owned() } else { format!("./{inside}") };
+            let entry = manifest["exports"][&*export].or(if inside.is_empty() { manifest["exports"].or(&manifest["main"]) } else { Node::absent() });
+            let mut targets = entry.select("**").into_iter().filter_map(Node::text).chain([inside]);
+            targets.find_map(|target| with_suffix(&paths::join(member, target)?))
+        })
+    }
+
+    /// A config and all that it extends, the one that wins first. `Err` is a base that is not committed.
+    fn tsconfig_chain(&self, config: &'a str) -> Vec<Result<&'a str, Link>> {
+        let (mut chain, mut pending) = (Vec::new(), vec![Ok(config)]);
+        while let Some(current) = pending.pop().filter(|_| chain.len() < MAX_CONFIGS) {
+            if chain.contains(&current) {
+                continue;
+            }
+            if let Ok(path) = current {
+                pending.extend(self.tsconfig(path)["extends"].scalars().into_iter().map(|base| {
+                    let resolved = self.resolve_module(path, base.str(), &["", ".json", "/tsconfig.json"]);
+                    resolved.ok_or_else(|| Link::new(path, base.line, base.str()))
+                }));
+            }
+            chain.push(current);
+        }
+        chain
+    }
+
+    fn tsconfig(&self, path: &str) -> std::rc::Rc<Node> {
+        self.tree.data_as(path, Some(Format::Json))
+    }
+
+    /// `is_preset` says which uncommitted bases are known to set the option.
+    pub(crate) fn compiler_option(&self, config: &'a str, option: &str, is_preset: impl Fn(&str) -> bool) -> Setting {
+        for current in self.tsconfig_chain(config) {
+            match current {
+                Ok(path) => {
+                    let node = &self.tsconfig(path)["compilerOptions"][option];
+                    if let Some(value) = node.text() {
+                        return Setting::Set(Link::new(path, node.line, format!("{option}: {value}")));
+                    }
+                }
+                Err(base) if is_preset(&base.text) => return Setting::FromPackage(base),
+                Err(_) => {}
+            }
+        }
+        Setting::Unset
+    }
+
+    /// A config, and with `references` every project that it builds first.
+    pub(crate) fn tsconfig_projects(&self, config: &'a str, references: bool) -> Vec<&'a str> {
+        let (mut projects, mut next) = (vec![config], 0);
+        while let Some(&current) = projects.get(next).filter(|_| references && projects.len() < MAX_CONFIGS) {
+            for reference in self.tsconfig(current).select("references.path") {
+                let project = paths::join(paths::parent(current), reference.str()).and_then(|it| self.tsconfig_at(&it));
+                projects.extend(project.filter(|project| !projects.contains(project)));
+            }
+            next += 1;
+        }
+        projects.retain(|project| self.tsconfig(project).exists());
+        projects
+    }
+
+    /// The config that a `--project` argument names.
+    pub(crate) fn tsconfig_at(&self, path: &str) -> Option<&'a str> {
+        self.tree.file(path).or_else(|| self.tree.first(path, &["tsconfig.json", "jsconfig.json"]))
+    }
+
+    /// Whether a project takes in at least half of `files`, or names one of them as an entry point.
+    pub(crate) fn tsconfig_takes_in(&self, config: &'a str, files: &[&str]) -> bool {
+        let chain: Vec<&str> = self.tsconfig_chain(config).into_iter().flatten().collect();
+        let patterns = |key: &str| -> Option<Vec<String>> {
+            let path = chain.iter().find(|path| self.tsconfig(path)[key].exists())?;
+            let absolute = |pattern: &str| match pattern.strip_prefix("${configDir}") {
+                Some(rest) => paths::join(paths::parent(config), rest.trim_start_matches('/')),
+                None => paths::join(paths::parent(path), pattern),
+            };
+            Some(self.tsconfig(path)[key].texts().into_iter().filter_map(absolute).collect())
+        };
+        let entry_points = patterns("files");
+        let everything = || Vec::from_iter(entry_points.is_none().then(|| paths::parent(config).to_owned()));
+        let included = patterns("include").unwrap_or_else(everything);
+        let is_entry_point = |path: &String| files.contains(&path.as_str()) && !path.ends_with(".d.ts");
+        if entry_points.iter().flatten().chain(&included).any(is_entry_point) {
+            return true;
+        }
+        let (included, excluded) = (PathSet::new(included), PathSet::new(patterns("exclude").unwrap_or_default()));
+        let taken = files.iter().filter(|file| included.contains(file) && !excluded.contains(file)).count();
+        taken > 0 && taken * 2 >= files.len()
+    }
+}

@@ -1,0 +1,128 @@
+//! The environment variables that the sources read, and the example files that list them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Facts, layout, syntax_of};
+use crate::catalog::{Catalog, Stack};
+use crate::evidence::Link;
+use crate::parse::code::region_at;
+use crate::parse::text::{LineIndex, line_around, numbered};
+use crate::paths;
+use crate::pattern::{any_wildcard, regex};
+
+pub(crate) struct Variables<'a> {
+    /// What the code reads and nothing else sets, each at its first read.
+    pub(crate) read: BTreeMap<String, Link>,
+    /// The fields of typed configuration schemas, in upper case.
+    pub(crate) schema: BTreeMap<String, Link>,
+    pub(crate) examples: Vec<ExampleKey<'a>>,
+    /// The languages of source files that have no known environment API.
+    pub(crate) unscanned: BTreeSet<&'a str>,
+}
+
+/// A key of an env example file, commented out or not.
+pub(crate) struct ExampleKey<'a> {
+    pub(crate) name: String,
+    /// May be a secret, so it never goes into a link.
+    pub(crate) value: String,
+    pub(crate) path: &'a str,
+    pub(crate) line: usize,
+}
+
+impl ExampleKey<'_> {
+    pub(crate) fn link(&self) -> Link {
+        Link::new(self.path, self.line, &self.name)
+    }
+}
+
+#[derive(Default)]
+struct FileUse {
+    reads: Vec<Link>,
+    writes: Vec<String>,
+    fields: Vec<Link>,
+}
+
+fn is_env_example(path: &str) -> bool {
+    let name = regex!(r"(?i)^(?:(?:[\w.-]*\.)?env(?:[._-][\w-]+)*[._-](?:example|sample|dist|template)(?:\.[\w-]+)?|\.?(?:example|sample|template)\.env)$");
+    name.is_match(paths::name(path)) && !regex!(r"\.(?:[jt]s|py|php|rb|json|ya?ml)$").is_match(path)
+}
+
+impl<'a> Facts<'a> {
+    /// The committed example configurations that a developer is meant to copy.
+    pub(crate) fn example_configs(&self) -> Vec<&'a str> {
+        let copied = regex!(r"(?i)\.(?:ya?ml|json|toml|ini|conf|cfg|properties|py|php|rb|exs)[.-](?:example|sample)$|(?:config|settings|secrets|database|credentials|local)[\w-]*[._-](?:example|sample)\.\w+$");
+        let is_example = |path: &&str| {
+            let may_be = ["xample", "ample", "dist", "emplate"].iter().any(|word| paths::name(path).contains(word));
+            may_be && !layout::is_excluded(path) && (is_env_example(path) || copied.is_match(path))
+        };
+        self.tree.files().iter().copied().filter(is_example).filter(|path| !self.tree.text(path).trim().is_empty()).collect()
+    }
+
+    pub(crate) fn variables(&self) -> &Variables<'a> {
+        self.variables.get_or_init(|| {
+            let (catalog, sources) = (self.catalog, &self.apps().sources);
+            let is_helper = |path: &str| layout::is_test(catalog, path) || paths::directories(path).any(|it| any_wildcard(&["script", "scripts", "tools", "hack"], it));
+            let scanned_by = |path: &str| catalog.stack_of_source(path).filter(|stack| !stack.environment.reads.is_empty());
+            let files: Vec<&str> = self.tree.files().iter().copied().filter(|it| scanned_by(it).is_some() && !layout::is_excluded(it) && !is_helper(it)).collect();
+            let uses = self.tree.search(&files, |path, text| Some((path, uses_in(catalog, scanned_by(path)?, path, text)?)));
+            let written: BTreeSet<&String> = uses.iter().flat_map(|(_, file)| &file.writes).collect();
+            let is_provided = |name: &str| catalog.files().any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN";
+            let (mut read, mut schema) = (BTreeMap::new(), BTreeMap::new());
+            for (path, file) in &uses {
+                // A tool's configuration can set variables, but what it reads is the tool's business.
+                for link in file.reads.iter().filter(|it| sources.binary_search(path).is_ok() && !written.contains(&it.text) && !is_provided(&it.text)) {
+                    read.entry(link.text.clone()).or_insert_with(|| link.clone());
+                }
+                for link in &file.fields {
+                    schema.entry(link.text.to_ascii_uppercase()).or_insert_with(|| link.clone());
+                }
+            }
+            let name_of = |path: &&'a str| catalog.language_of(path).map(|it| it.name.as_str()).or_else(|| Some(&catalog.stack_of_source(path)?.name));
+            let unscanned = sources.iter().filter(|it| scanned_by(it).is_none() && !is_helper(it)).filter_map(name_of).collect();
+            Variables { read, schema, examples: self.example_keys(), unscanned }
+        })
+    }
+
+    fn example_keys(&self) -> Vec<ExampleKey<'a>> {
+        let mut keys = Vec::new();
+        for &path in self.tree.files().iter().filter(|path| paths::name(path).contains("env") && is_env_example(path) && !layout::is_foreign(path)) {
+            for (line, text) in numbered(&self.tree.text(path)) {
+                if let Some(key) = regex!(r#"^[\s#;]*(?:export\s+)?([A-Za-z_]\w*)\s*(?:=\s*["']?([^"'\s]*)|$)"#).captures(text) {
+                    keys.push(ExampleKey { name: key[1].to_owned(), value: key.get(2).map_or("", |it| it.as_str()).to_owned(), path, line });
+                }
+            }
+        }
+        keys
+    }
+}
+
+fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<FileUse> {
+    const MINIFIED_LINE: usize = 2000;
+    let environment = &stack.environment;
+    if !environment.mentions.is_empty() && !environment.mentions.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()) {
+        return None;
+    }
+    let end = environment.ends_at.iter().flat_map(|marker| marker.finds(text)).next().map_or(text.len(), |found| found.start());
+    let text = &text[..end];
+    let (regions, lines) = (std::cell::OnceCell::new(), std::cell::OnceCell::new());
+    let region = |offset: usize| region_at(regions.get_or_init(|| syntax_of(catalog, path).regions(text)), offset);
+    let link = |offset: usize, name: &str| Link::new(path, lines.get_or_init(|| LineIndex::new(text)).line(offset), name);
+    let mut found = FileUse::default();
+    for call in environment.reads.iter().filter_map(|pattern| pattern.regex()).flat_map(|pattern| pattern.captures_iter(text)) {
+        let (Some(whole), Some(names)) = (call.get(0), call.iter().skip(1).flatten().next()) else { continue };
+        let start = whole.start() + whole.as_str().find(|it: char| it.is_ascii_alphabetic() || it == '{').unwrap_or_default();
+        if region(start).is_none() && line_around(text, start).len() < MINIFIED_LINE {
+            // Destructuring reads several at once.
+            let each = regex!(r"(?:^|,)\s*([A-Za-z_]\w*)").captures_iter(names.as_str()).filter_map(|it| it.get(1));
+            found.reads.extend(each.map(|name| link(names.start() + name.start(), name.as_str())));
+        }
+    }
+    let is_live = |name: &regex::Match<'_>| region(name.start()) != Some(crate::parse::code::Region::Comment);
+    found.writes = environment.writes.iter().flat_map(|pattern| pattern.finds(text)).filter(is_live).map(|it| it.as_str().to_owned()).collect();
+    for schema in &environment.schemas {
+        if schema.directory.as_ref().is_none_or(|dir| paths::directories(path).any(|it| it == dir)) && schema.marker.as_ref().is_none_or(|it| it.is_match(text)) {
+            found.fields.extend(schema.field.finds(text).filter(is_live).map(|name| link(name.start(), name.as_str())));
+        }
+    }
+    Some(found)
+}

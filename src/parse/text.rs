@@ -1,0 +1,95 @@
+//! Bytes to text, and offsets to lines.
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+/// Decodes UTF-8, UTF-16 or Windows-1252 and ends every line with `\n`. `None` for binary data.
+pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
+    let text = match Encoding::for_bom(&bytes).or_else(|| unmarked_utf16(&bytes)) {
+        Some((encoding, mark)) => encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned(),
+        None if memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some() => return None,
+        None => String::from_utf8(bytes)
+            .unwrap_or_else(|error| WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()),
+    };
+    let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
+    Some(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// Mostly ASCII text in UTF-16 has a zero in one half of nearly every pair of bytes, and rarely in the other.
+fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
+    let sample = &bytes[..bytes.len().min(256)];
+    let zeros = |half: usize| sample.chunks_exact(2).filter(|pair| pair[half] == 0).count();
+    let encoding = [(UTF_16LE, 1), (UTF_16BE, 0)]
+        .into_iter()
+        .find(|&(_, half)| zeros(half) * 3 > sample.len() && zeros(1 - half) * 20 < sample.len());
+    encoding.map(|(encoding, _)| (encoding, 0))
+}
+
+/// The 1-based line of a byte offset.
+pub(crate) fn line_at(text: &str, offset: usize) -> usize {
+    1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count()
+}
+
+/// The whole line around a byte offset.
+pub(crate) fn line_around(text: &str, offset: usize) -> &str {
+    let start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    text[start..].lines().next().unwrap_or_default()
+}
+
+/// Lines with their 1-based numbers.
+pub(crate) fn numbered(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines())
+}
+
+/// Like `numbered`, with lines that end in a backslash joined to the next.
+pub(crate) fn logical_lines(text: &str) -> Vec<(usize, String)> {
+    let mut lines: Vec<(usize, String)> = Vec::new();
+    let mut continues = false;
+    for (number, line) in numbered(text) {
+        let kept = line.trim_end().strip_suffix('\\');
+        match lines.last_mut().filter(|_| continues) {
+            Some((_, open)) => open.extend([" ", kept.unwrap_or(line).trim()]),
+            None => lines.push((number, kept.unwrap_or(line).to_owned())),
+        }
+        continues = kept.is_some();
+    }
+    lines
+}
+
+pub(crate) fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// Answers many `line_at` questions about one text.
+pub(crate) struct LineIndex(Vec<usize>);
+
+impl LineIndex {
+    pub(crate) fn new(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    pub(crate) fn line(&self, offset: usize) -> usize {
+        1 + self.0.partition_point(|&newline| newline < offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_encoding_gives_the_same_text() {
+        let windows = "naïve = 1\r\nb = 2\r\n";
+        let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [
+            [b"\xef\xbb\xbf", windows.as_bytes()].concat(),
+            [b"\xff\xfe", &little[..]].concat(),
+            [b"\xfe\xff", &big[..]].concat(),
+            little,
+            b"na\xefve = 1\rb = 2\r".to_vec(),
+        ] {
+            assert_eq!(decode(bytes).as_deref(), Some("naïve = 1\nb = 2\n"));
+        }
+        assert_eq!(decode(b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec()), None);
+    }
+}

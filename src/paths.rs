@@ -1,0 +1,88 @@
+//! Paths inside a scanned tree: relative, `/`-separated, with the empty string for the root.
+
+pub(crate) fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(dir, _)| dir)
+}
+
+pub(crate) fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The text after the last dot of the name. A leading dot starts no extension.
+pub(crate) fn extension(path: &str) -> &str {
+    name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
+}
+
+pub(crate) fn stem(path: &str) -> &str {
+    name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name(path), |(stem, _)| stem)
+}
+
+pub(crate) fn child(dir: &str, name: &str) -> String {
+    if dir.is_empty() { name.to_owned() } else { format!("{dir}/{name}") }
+}
+
+/// Resolves `relative` against `dir`. `None` when it is absolute or leaves the tree.
+pub(crate) fn join(dir: &str, relative: &str) -> Option<String> {
+    if relative.starts_with(['/', '~']) {
+        return None;
+    }
+    let mut segments: Vec<&str> = dir.split('/').filter(|segment| !segment.is_empty()).collect();
+    for segment in relative.split(['/', '\\']) {
+        match segment {
+            "" | "." => {}
+            ".." => {
+                segments.pop()?;
+            }
+            _ => segments.push(segment),
+        }
+    }
+    Some(segments.join("/"))
+}
+
+/// `path` relative to `dir`, when it is `dir` or lies below it.
+pub(crate) fn strip<'a>(path: &'a str, dir: &str) -> Option<&'a str> {
+    if dir.is_empty() {
+        return Some(path);
+    }
+    let rest = path.strip_prefix(dir)?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub(crate) fn is_within(path: &str, dir: &str) -> bool {
+    strip(path, dir).is_some()
+}
+
+/// `dir` itself, then each directory above it, ending with the root.
+pub(crate) fn upward(dir: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(dir), |dir| (!dir.is_empty()).then(|| parent(dir)))
+}
+
+/// The directory segments of a file's path.
+pub(crate) fn directories(path: &str) -> impl Iterator<Item = &str> {
+    parent(path).split('/').filter(|segment| !segment.is_empty())
+}
+
+/// A directory as reports spell it.
+pub(crate) fn shown(dir: &str) -> &str {
+    if dir.is_empty() { "." } else { dir }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn join_never_leaves_the_tree() {
+        assert_eq!(join("a/b", "../c/./d").as_deref(), Some("a/c/d"));
+        assert_eq!(join("a", r"..\b\c.csproj").as_deref(), Some("b/c.csproj"));
+        assert_eq!(join("a", "../.."), None);
+        assert_eq!(join("a", "/etc/hosts"), None);
+    }
+
+    #[test]
+    fn containment_is_by_whole_segments() {
+        assert!(is_within("packages/api/x.ts", "packages/api"));
+        assert!(!is_within("packages/api-client/x.ts", "packages/api"));
+        assert!(is_within("anything", ""));
+    }
+}

@@ -1,0 +1,180 @@
+//! The report, its score and its renderers. `schema/report.schema.json` describes the JSON.
+
+mod assemble;
+pub(crate) mod explain;
+pub(crate) mod markdown;
+mod score;
+pub(crate) mod text;
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use assemble::assemble;
+pub(crate) use score::Score;
+
+use crate::catalog::{FixClass, Group, Scope};
+use crate::evidence::{Link, Location, Warning};
+use crate::rubric::Cause;
+use crate::snapshot::Source;
+
+pub(crate) const SCHEMA: &str = "readylint.v1";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub(crate) schema: String,
+    pub(crate) version: String,
+    pub(crate) repository: String,
+    pub(crate) source: Source,
+    pub(crate) run_checks: bool,
+    pub(crate) as_of: Date,
+    pub(crate) commit: Option<String>,
+    pub(crate) apps: Vec<AppReport>,
+    pub(crate) score: Score,
+    pub(crate) signals: Vec<SignalReport>,
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) gates: Vec<Gate>,
+    pub(crate) warnings: Vec<Warning>,
+    /// What a reader must know to weigh the verdicts: configuration, fallbacks, pipelines that were not read.
+    #[serde(default)]
+    pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct AppReport {
+    pub(crate) path: String,
+    pub(crate) stacks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SignalReport {
+    pub(crate) id: String,
+    pub(crate) group: Group,
+    pub(crate) scope: Scope,
+    pub(crate) numerator: Option<u32>,
+    pub(crate) denominator: Option<u32>,
+    pub(crate) rationale: String,
+    pub(crate) evidence: Vec<Location>,
+    pub(crate) apps: Vec<AppVerdict>,
+    /// A repo signal's proof or nearest miss.
+    #[serde(default)]
+    pub(crate) chain: Vec<Link>,
+    /// The commands, variables, services or skills that it checked and found in order.
+    #[serde(default)]
+    pub(crate) items: Vec<Item>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) determinism: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct AppVerdict {
+    pub(crate) path: String,
+    pub(crate) pass: bool,
+    pub(crate) stacks: BTreeMap<String, bool>,
+    pub(crate) chain: Vec<Link>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Item {
+    pub(crate) subject: String,
+    pub(crate) location: Location,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Finding {
+    pub(crate) fingerprint: String,
+    pub(crate) signal: String,
+    pub(crate) app: Option<String>,
+    pub(crate) stack: Option<String>,
+    pub(crate) cause: Cause,
+    pub(crate) message: String,
+    pub(crate) location: Option<Location>,
+    /// The command, variable, service or skill that it is about.
+    #[serde(default)]
+    pub(crate) subject: Option<String>,
+    #[serde(default)]
+    pub(crate) next: String,
+    #[serde(default)]
+    pub(crate) fix: Option<FixClass>,
+    #[serde(default)]
+    pub(crate) chain: Vec<Link>,
+    /// The reason that the configuration gives for muting its signal.
+    #[serde(default)]
+    pub(crate) muted: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Gate {
+    pub(crate) name: String,
+    pub(crate) passed: bool,
+    #[serde(default)]
+    pub(crate) detail: String,
+}
+
+impl SignalReport {
+    pub(crate) fn ratio(&self) -> Option<(u32, u32)> {
+        self.numerator.zip(self.denominator)
+    }
+
+    pub(crate) fn passes(&self) -> bool {
+        self.ratio().is_some_and(|(passing, all)| passing == all)
+    }
+
+    /// `2/3`, or `skipped`.
+    pub(crate) fn shown_ratio(&self) -> String {
+        self.ratio().map_or_else(|| "skipped".to_owned(), |(passing, all)| format!("{passing}/{all}"))
+    }
+}
+
+impl Report {
+    pub(crate) fn signal(&self, id: &str) -> Option<&SignalReport> {
+        self.signals.iter().find(|signal| signal.id == id)
+    }
+
+    pub(crate) fn findings_of<'r>(&'r self, signal: &'r str) -> impl Iterator<Item = &'r Finding> + Clone {
+        self.findings.iter().filter(move |finding| finding.signal == signal)
+    }
+
+    /// Whether a finding is listed when the output is narrowed to `group`.
+    pub(crate) fn is_listed(&self, finding: &Finding, group: Option<Group>) -> bool {
+        group.is_none() || self.signal(&finding.signal).map(|signal| signal.group) == group
+    }
+
+    /// What was read, with the first `digits` of its commit.
+    pub(crate) fn shown_source(&self, digits: usize) -> String {
+        let commit = self.commit.as_ref().map(|id| id.chars().take(digits).collect::<String>());
+        match (self.source, commit) {
+            (Source::Commit, Some(commit)) => commit,
+            (Source::Commit, None) => "no commit".to_owned(),
+            (Source::Worktree, Some(commit)) => format!("work tree on {commit}"),
+            (Source::Worktree, None) => "files on disk".to_owned(),
+        }
+    }
+
+    pub(crate) fn group_score(&self, group: Group) -> Score {
+        Score::of(self.signals.iter().filter(|signal| signal.group == group).map(SignalReport::ratio))
+    }
+
+    /// All 30 signals stay whatever the group, since they are what the score is computed from.
+    pub(crate) fn to_json(&self, group: Option<Group>) -> String {
+        let findings = self.findings.iter().filter(|finding| self.is_listed(finding, group)).cloned().collect();
+        let json = serde_json::to_string_pretty(&Self { findings, ..self.clone() });
+        json.expect("a report has only string keys") + "\n"
+    }
+}
+
+impl AppReport {
+    pub(crate) fn shown_stacks(&self) -> String {
+        if self.stacks.is_empty() { "no known stack".to_owned() } else { self.stacks.join(", ") }
+    }
+}
+
+/// Text from a repository with its control characters written out, so that it cannot move a cursor or reorder a line.
+pub(crate) fn printable(text: &str) -> String {
+    let is_hidden = |it: char| it.is_control() || matches!(it, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let visible: String = text.chars().map(|it| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() }).collect();
+    // GitHub's runner acts on `##[` anywhere in a line of a log, and on `::` at the start of one.
+    let visible = visible.replace("##[", "##\\[");
+    if visible.trim_start().starts_with("::") { visible.replacen("::", "\\::", 1) } else { visible }
+}

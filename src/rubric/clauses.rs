@@ -1,0 +1,208 @@
+//! Evaluates the clauses of rows and catch-alls for one part, keeping the nearest miss.
+
+use super::{Gap, Proof, commands, predicates};
+use crate::catalog::{Clause, FileClause, Look, Test, Tool};
+use crate::evidence::{Link, list};
+use crate::facts::Facts;
+use crate::facts::apps::Part;
+use crate::parse::text::{line_around, line_at};
+use crate::parse::{Format, Node};
+use crate::paths;
+use crate::pattern::{Pattern, any_wildcard};
+
+/// How close a miss came, which decides the one that is shown.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Nearness {
+    /// Something related is there.
+    Related,
+    Installed,
+    Configured,
+    /// It runs, and only one condition fails.
+    Runs,
+    Broken,
+}
+
+#[derive(Default)]
+pub(super) struct Miss(pub(super) Option<(Nearness, Gap)>);
+
+pub(super) type Attempt = Result<Proof, Miss>;
+
+impl Miss {
+    pub(super) fn near(nearness: Nearness, gap: Gap) -> Self {
+        Self(Some((nearness, gap)))
+    }
+
+    /// Keeps the nearer of the two, and the earlier on a tie.
+    pub(super) fn keep(&mut self, other: Self) {
+        if other.0.as_ref().map(|(nearness, _)| nearness) > self.0.as_ref().map(|(nearness, _)| nearness) {
+            *self = other;
+        }
+    }
+}
+
+/// The first attempt that passes, or the nearest miss of all.
+pub(super) fn first_passing(attempts: impl IntoIterator<Item = Attempt>) -> Attempt {
+    let mut nearest = Miss::default();
+    for attempt in attempts {
+        match attempt {
+            Ok(proof) => return Ok(proof),
+            Err(miss) => nearest.keep(miss),
+        }
+    }
+    Err(nearest)
+}
+
+pub(super) fn found(link: Option<Link>) -> Attempt {
+    link.map(Proof::new).ok_or_else(Miss::default)
+}
+
+pub(super) fn any<'a, 'c>(facts: &Facts<'a>, part: &Part<'a>, clauses: impl IntoIterator<Item = &'c Clause>) -> Attempt {
+    first_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
+}
+
+fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
+    match &clause.test {
+        Test::All(clauses) => all(facts, part, clauses),
+        Test::Any(clauses) => any(facts, part, clauses),
+        Test::File(file) => first_passing(candidates(facts, part, file).into_iter().map(|(path, text)| in_file(facts, file, path, text.as_deref()))),
+        Test::Dependency(packages) => found(facts.dependency(&part.upward(), packages)),
+        Test::Tool(ids) => first_passing(ids.iter().filter_map(|id| facts.catalog.tool(id)).map(|tool| usable(facts, part, tool))),
+        Test::Command(command) => commands::evaluate(facts, part, command, clause.what.as_deref()),
+        Test::Rule { linter, rules } => rule(facts, part, linter, rules),
+        Test::Predicate(name) => predicates::PREDICATES.iter().find(|(it, _)| it == name).map_or_else(|| found(None), |(_, it)| it(facts, part)),
+    }
+}
+
+fn all<'a>(facts: &Facts<'a>, part: &Part<'a>, clauses: &[Clause]) -> Attempt {
+    let mut so_far: Option<Proof> = None;
+    for clause in clauses {
+        so_far = Some(match (evaluate(facts, part, clause), so_far) {
+            (Ok(proof), None) => proof,
+            (Ok(proof), Some(earlier)) => earlier.then(proof.chain().to_vec()),
+            (Err(Miss(None)), Some(earlier)) => {
+                let (first, wanted) = (&earlier.chain()[0], describe(clause));
+                let there = if first.text.is_empty() { first.path.clone() } else { format!("`{}`", first.text) };
+                let gap = Gap::missing(format!("{there} is there, but no {wanted}")).along(earlier.chain().to_vec());
+                return Err(Miss::near(Nearness::Configured, gap));
+            }
+            (Err(miss), _) => return Err(miss),
+        });
+    }
+    so_far.ok_or_else(Miss::default)
+}
+
+fn describe(clause: &Clause) -> String {
+    clause.what.clone().unwrap_or_else(|| match &clause.test {
+        Test::All(clauses) | Test::Any(clauses) => clauses.first().map(describe).unwrap_or_default(),
+        Test::File(file) => list(&file.names, 2),
+        Test::Dependency(names) | Test::Tool(names) => format!("dependency on {}", list(names, 2)),
+        Test::Command(command) => format!("declared command that runs {}", if command.tools.is_empty() { "it".to_owned() } else { list(&command.tools, 2) }),
+        Test::Rule { linter, rules } => format!("{linter} rule {}", list(rules, 2)),
+        Test::Predicate(name) => name.replace('-', " "),
+    })
+}
+
+/// What a tool needs before it does anything. The proof is `None` where it needs nothing.
+pub(super) fn needs_of<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool, at: Vec<Link>) -> Result<Option<Proof>, Miss> {
+    let unmet = |needs: &Clause, miss: Miss| match miss.0 {
+        Some((Nearness::Broken, gap)) => Miss::near(Nearness::Broken, gap),
+        _ => Miss::near(Nearness::Installed, Gap::missing(format!("{} has no {}", tool.id, describe(needs))).along(at)),
+    };
+    tool.needs.as_ref().map(|needs| evaluate(facts, part, needs).map_err(|miss| unmet(needs, miss))).transpose()
+}
+
+/// A tool that resolves and has what it needs.
+fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
+    let Some(source) = facts.tool_source(&part.upward(), tool) else {
+        let Ok(Some(config)) = needs_of(facts, part, tool, Vec::new()) else { return found(None) };
+        let gap = Gap::missing(format!("{} is configured, but is not a declared dependency", tool.id));
+        return Err(Miss::near(Nearness::Configured, gap.along(config.chain().to_vec())));
+    };
+    match needs_of(facts, part, tool, Vec::from_iter(source.clone()))? {
+        Some(config) => Ok(config.then(source)),
+        None => found(source),
+    }
+}
+
+fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &str, rules: &[String]) -> Attempt {
+    first_passing(rules.iter().map(|rule| match facts.rule(part, linter, rule) {
+        Some(Ok(link)) => Ok(Proof::new(link).noting(format!("{linter} has {} on", plain_name(rule)))),
+        Some(Err(link)) => {
+            let names: Vec<&str> = rules.iter().map(|rule| plain_name(rule)).collect();
+            Err(Miss::near(Nearness::Configured, Gap::missing(format!("{linter} is in use, but without {}", list(&names, 3))).at(link)))
+        }
+        None => found(None),
+    }))
+}
+
+/// A rule without the groups or code that stack files write after it.
+fn plain_name(rule: &str) -> &str {
+    rule.split(['<', '=']).next().unwrap_or(rule)
+}
+
+/// The files that a clause may mean. A build file comes with the text that takes effect.
+fn candidates<'a>(facts: &Facts<'a>, part: &Part<'a>, file: &FileClause) -> Vec<(&'a str, Option<std::rc::Rc<str>>)> {
+    let is_named = |path: &str| any_wildcard(&file.names, paths::name(path));
+    let dirs = match file.look {
+        Look::Build => return facts.build_of(part).into_iter().filter(|it| is_named(it.path)).map(|it| (it.path, Some(it.text))).collect(),
+        Look::Inside => return facts.files_of(part.app).filter(|path| is_named(path)).map(|path| (path, None)).collect(),
+        Look::Up => part.upward(),
+        Look::Here => part.roots.clone(),
+        Look::Workspace => {
+            let around = facts.workspaces().iter().filter(|it| it.stack.id == part.stack_id() && part.roots.iter().any(|root| it.members.contains(root)));
+            let cargo = part.roots.iter().filter(|_| part.extension == "rs").filter_map(|root| facts.cargo_workspace(root));
+            part.roots.iter().copied().chain(around.map(|workspace| workspace.dir)).chain(cargo).collect()
+        }
+    };
+    dirs.into_iter().flat_map(|dir| facts.tree.find_all(dir, &file.names)).map(|path| (path, None)).collect()
+}
+
+fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective: Option<&str>) -> Attempt {
+    if effective.is_none() && Format::of(path, "").is_some() && !facts.tree.data(path).exists() {
+        let warning = facts.tree.warnings().into_iter().find(|warning| Some(&*warning.path) == facts.tree.file(path));
+        let (line, cause) = warning.map_or((1, "cannot be read".to_owned()), |it| (it.line, it.message));
+        let gap = Gap::broken(format!("{path} gives no evidence: {cause}"), Link::new(path, line, "")).next(format!("Repair {path}."));
+        return Err(Miss::near(Nearness::Broken, gap));
+    }
+    if !clause.keys.is_empty() {
+        let data = facts.tree.data(path);
+        let nodes = clause.keys.iter().flat_map(|key| data.select(key).into_iter().map(move |node| (key, node)));
+        return first_passing(nodes.filter(|(_, node)| node.has_content()).map(|(key, node)| at_key(clause, path, key, node)));
+    }
+    let code = effective.map_or_else(|| facts.code(path), std::rc::Rc::from);
+    let Some(pattern) = &clause.matches else {
+        let is_binary = facts.tree.try_text(path).is_none() && !facts.tree.unreadable().contains(&path);
+        let is_data = Format::of(path, &code).is_some_and(|format| format != Format::JavaScript);
+        let has_content = if is_data { facts.tree.data(path).has_content() } else { is_binary || !code.trim().is_empty() };
+        let empty = || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
+        return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);
+    };
+    first_passing(pattern.finds(&code).map(|value| {
+        let link = Link::new(path, line_at(&code, value.start()), line_around(&code, value.start()));
+        reaches_floor(value.as_str(), clause.at_least, Proof::new(link))
+    }))
+}
+
+fn at_key(clause: &FileClause, path: &str, key: &str, node: &Node) -> Attempt {
+    let text = node.texts().join(" ");
+    let name = key.trim_start_matches("**.").trim_end_matches(".*");
+    let proof = Proof::new(Link::new(path, node.line, if node.text().is_some() { format!("{name}: {text}") } else { name.to_owned() }));
+    matching(&text, clause.matches.as_ref(), clause.at_least, &proof)
+}
+
+/// `proof`, where the text matches and its number is high enough.
+pub(super) fn matching(text: &str, pattern: Option<&Pattern>, floor: Option<f64>, proof: &Proof) -> Attempt {
+    match pattern {
+        Some(pattern) => first_passing(pattern.finds(text).map(|value| reaches_floor(value.as_str(), floor, proof.clone()))),
+        None => reaches_floor(text, floor, proof.clone()),
+    }
+}
+
+fn reaches_floor(value: &str, floor: Option<f64>, proof: Proof) -> Attempt {
+    let Some(floor) = floor else { return Ok(proof) };
+    match value.trim().trim_end_matches('%').parse::<f64>() {
+        Ok(number) if number >= floor => Ok(proof),
+        Ok(number) => Err(Miss::near(Nearness::Runs, Gap::missing(format!("the value {number} is below {floor}")).along(proof.chain().to_vec()))),
+        Err(_) => found(None),
+    }
+}

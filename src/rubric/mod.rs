@@ -1,0 +1,35 @@
+//! Turns facts into verdicts with evidence. Nothing here touches git, the disk, the clock or the environment.
+
+mod clauses;
+mod commands;
+mod predicates;
+mod rows;
+mod signals;
+mod verdict;
+
+use jiff::civil::Date;
+
+pub(crate) use verdict::{Cause, Gap, Judged, Outcome, Proof, Verdict};
+
+use crate::catalog::{Signal, Vocabulary};
+use crate::facts::Facts;
+use crate::facts::linters::LINTERS;
+
+/// One signal put to one repository.
+pub(crate) struct Case<'f, 'a> {
+    pub(crate) facts: &'f Facts<'a>,
+    pub(crate) signal: &'a Signal,
+    pub(crate) as_of: Date,
+}
+
+pub(crate) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+    signals::hand_written(&case.signal.id).unwrap_or(rows::judge)(case)
+}
+
+/// The linters and predicates that stack files may name.
+pub(crate) fn vocabulary() -> Vocabulary {
+    Vocabulary {
+        linters: LINTERS.iter().map(|(name, _)| *name).collect(),
+        predicates: predicates::PREDICATES.iter().map(|(name, _)| *name).collect(),
+    }
+}

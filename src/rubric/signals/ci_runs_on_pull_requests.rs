@@ -1,0 +1,36 @@
+//! A change that no pipeline checks before it merges gets its first feedback from users.
+
+use crate::catalog::{Reach, Role};
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::facts::graph::Invocation;
+use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+    outcome(case.facts).into()
+}
+
+/// Whether an invocation tests or lints the code. Checks of workflows, prose or supply chain do not.
+pub(super) fn checks_code(facts: &Facts<'_>, invocation: &Invocation<'_>) -> bool {
+    const ROLES: [Role; 4] = [Role::Test, Role::Lint, Role::Format, Role::Analyze];
+    let is_for_code = |tool: &&crate::catalog::Tool| {
+        (ROLES.iter().any(|role| tool.has_role(*role)) || tool.reach == Reach::Tsconfig && invocation.arguments().contains("--noEmit")) && facts.apps().parts().any(|part| tool.handles(part.extension) || part.sources.is_empty())
+    };
+    invocation.purpose.is_some_and(|role| ROLES.contains(&role)) || invocation.tools.iter().any(is_for_code)
+}
+
+fn outcome(facts: &Facts<'_>) -> Outcome {
+    let (ci, graph) = (facts.ci(), facts.graph());
+    let file = ci.files.first().ok_or_else(|| Gap::missing("no CI configuration is committed"))?;
+    let mut checks: Vec<_> = graph.invocations.iter().filter_map(|it| Some((graph.job_of(it)?.1, it))).filter(|(_, it)| checks_code(facts, it)).collect();
+    // A test run is the most telling proof.
+    checks.sort_by_key(|(triggers, it)| (!triggers.pull_request, it.advisory, !it.has_role(Role::Test)));
+    match checks.first().and_then(|(triggers, it)| Some((triggers, Proof::of_chain(it.chain())?))) {
+        Some((triggers, proof)) if triggers.pull_request => Ok(proof.noting("runs on pull requests")),
+        Some((_, proof)) => {
+            let gap = Gap::missing("CI runs tests or linters, but not on pull requests").along(proof.chain().to_vec());
+            Err(gap.next(format!("Add a pull or merge request trigger to {}.", proof.chain()[0].path)))
+        }
+        None => Err(Gap::missing("no CI job runs a test or lint command").at(Link::new(file, 1, ""))),
+    }
+}

@@ -1,0 +1,84 @@
+//! Instructions drift unless something that can fail reads them.
+
+use crate::catalog::Role;
+use crate::evidence::Link;
+use crate::facts::graph::{Invocation, Kind, Origin};
+use crate::facts::{Facts, layout};
+use crate::parse::text::numbered;
+use crate::paths;
+use crate::pattern::regex;
+use crate::rubric::commands::change_check;
+use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+    outcome(case.facts).into()
+}
+
+fn outcome(facts: &Facts<'_>) -> Outcome {
+    let (docs, graph) = (facts.docs(), facts.graph());
+    let first = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
+    let names: Vec<&str> = docs.instruction_names.iter().map(|path| paths::name(path)).collect();
+    let is_gate = |it: &&Invocation<'_>| match graph.origin(it) {
+        Origin::Ci { triggers, .. } => triggers.pull_request || triggers.default_push,
+        origin => matches!(origin, Origin::Hook | Origin::HostedHooks),
+    };
+    let gates: Vec<&Invocation<'_>> = graph.invocations.iter().filter(is_gate).collect();
+    let checks: Vec<_> = gates.iter().filter_map(|it| Some((it.advisory, Proof::of_chain(it.chain())?.then(reading(facts, it, &names)?)))).collect();
+    if let Some((_, proof)) = checks.iter().find(|(is_advisory, _)| !is_advisory) {
+        return Ok(proof.clone());
+    }
+    by_test(facts, &gates, &names).ok_or_else(|| match checks.first() {
+        Some((_, proof)) => Gap::missing(format!("a check reads {first}, but its failure is swallowed")).along(proof.chain().to_vec()),
+        None => Gap::missing(format!("no CI step, hook or test checks {first} against the repository")).at(Link::new(first, 1, "")),
+    })
+}
+
+/// Whether an invocation checks an instruction file, with the line that shows it where that is elsewhere.
+fn reading<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>, names: &[&str]) -> Option<Option<Link>> {
+    if invocation.has_role(Role::Instructions) {
+        return Some(None);
+    }
+    let is_given = invocation.words[1..].iter().any(|word| names.contains(&paths::name(word)));
+    let arguments = invocation.arguments();
+    match (invocation.kind, invocation.program()) {
+        (Kind::Utility, "git") => (is_given && regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains("..")).then_some(None),
+        (Kind::Utility, "diff" | "cmp") => is_given.then_some(None),
+        (Kind::Utility, "grep" | "rg" | "awk" | "sed") if is_given && invocation.depth > 0 => Some(None),
+        (Kind::Script, path) => {
+            let path = facts.tree.file(path)?;
+            let code = facts.code(path);
+            let reads = regex!(r"(?i)read|open\(|\bcat\b|grep|awk|sed |file_get|diff").is_match(&code) && !regex!(r"(?i)prettier|markdownlint|spell|typos").is_match(paths::name(path));
+            let can_fail = regex!(r"exit\W+[1-9$a-z]|exitCode|SystemExit|raise |throw |assert|abort|Fatal|set -\w*e").is_match(&code);
+            let opens = numbered(&code).find(|(_, line)| names.iter().any(|name| line.contains(name)) && !regex!(r"(?i)echo|print|console\.|ignore|exclude|skip|name-only").is_match(line));
+            let link = opens.map(|(line, text)| Link::new(path, line, text));
+            let regenerates = || link.as_ref().and_then(|_| change_check(facts, invocation));
+            if reads && can_fail && (is_given || link.is_some()) { Some(link) } else { regenerates().map(Some) }
+        }
+        _ => None,
+    }
+}
+
+/// A test that opens the repository's own file, and a gate that runs that test's app.
+fn by_test<'a>(facts: &Facts<'a>, gates: &[&Invocation<'a>], names: &[&str]) -> Option<Proof> {
+    let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && !it.advisory).collect();
+    let catalog = facts.catalog;
+    let is_test = |path: &&str| !runs.is_empty() && layout::is_code(catalog, path) && layout::is_test(catalog, path) && !layout::is_foreign(path);
+    let tests: Vec<&str> = facts.tree.files().iter().copied().filter(is_test).collect();
+    let opened = facts.tree.search(&tests, |path, text| {
+        if !names.iter().any(|name| text.contains(name)) {
+            return None;
+        }
+        let code = crate::facts::syntax_of(catalog, path).without_comments(text);
+        let named: Vec<_> = numbered(&code).filter(|(_, line)| names.iter().any(|name| line.contains(name))).collect();
+        // A test that writes such a file, or keeps one in a scratch folder, uses it as data.
+        let is_data = named.iter().any(|(_, line)| regex!(r"(?i)write|te?mp|mock|fixture|create").is_match(line));
+        let is_own = regex!(r#"(?i)root|repo|__dirname|__file__|import\.meta|MANIFEST_DIR|\.\./|base_path|(?:read\w*|open|Path|include_str!)\(\s*["'](?:\./)?[A-Z.]"#);
+        let (line, text) = named.into_iter().find(|(_, line)| is_own.is_match(line)).filter(|_| !is_data && regex!(r"(?i)read|open|include_str|file_get").is_match(&code))?;
+        Some(Link::new(path, line, text))
+    });
+    opened.into_iter().find_map(|link| {
+        let parts = facts.apps().owner(&link.path).map_or_else(|| facts.apps().main_parts(), |app| app.parts.iter().collect());
+        let run = runs.iter().find(|run| parts.iter().any(|part| facts.covers_in_role(run, Role::Test, part)))?;
+        Some(Proof::of_chain(run.chain())?.then([link]))
+    })
+}

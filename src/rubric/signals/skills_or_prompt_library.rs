@@ -1,0 +1,55 @@
+//! An agent finds a skill by its front matter, so one without it is never used.
+
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::parse::Format;
+use crate::paths;
+use crate::pattern::regex;
+use crate::rubric::{Case, Gap, Proof, Verdict};
+
+const SKILL_DIRECTORIES: [&str; 4] = ["skills", ".claude/skills", ".agents/skills", ".github/skills"];
+const PROMPTS: &str = ".github/prompts";
+
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+    let tree = &case.facts.tree;
+    let mut dirs: Vec<&str> = SKILL_DIRECTORIES.iter().filter_map(|dir| tree.directory(dir)).collect();
+    if dirs.is_empty() && tree.directory(PROMPTS).is_none() {
+        return Verdict::Skipped("there is no skills or prompts directory".to_owned());
+    }
+    let linked: Vec<&str> = dirs.iter().flat_map(|dir| tree.subdirectories(dir)).filter_map(|dir| tree.directory(dir)).collect();
+    dirs.extend(linked);
+    let mut skills: Vec<&str> = dirs.iter().flat_map(|dir| tree.under(dir)).copied().filter(|it| paths::name(it).eq_ignore_ascii_case("SKILL.md")).collect();
+    skills.sort_unstable();
+    skills.dedup();
+    if skills.is_empty() {
+        let with_text = tree.find(PROMPTS, "*").into_iter().filter(|path| !tree.text(path).trim().is_empty());
+        let (readmes, prompts): (Vec<_>, Vec<_>) = with_text.partition(|path| paths::stem(path).eq_ignore_ascii_case("README"));
+        return match (prompts.first(), readmes.first()) {
+            (Some(prompt), Some(readme)) => Ok(Proof::new(Link::new(prompt, 1, "")).then([Link::new(readme, 1, "")])),
+            (Some(prompt), None) => Err(Gap::missing(format!("{PROMPTS} has prompts but no README")).at(Link::new(prompt, 1, "")).next(format!("Add {PROMPTS}/README.md, saying when to use each prompt."))),
+            (None, _) => Err(Gap::missing("the skills or prompts directory holds no SKILL.md and no prompt")),
+        }
+        .into();
+    }
+    let (mut gaps, mut held) = (Vec::new(), Vec::new());
+    for path in &skills {
+        match problem(case.facts, path) {
+            Some((line, problem)) => gaps.push(Gap::broken(format!("{path} {problem}"), Link::new(path, line, "")).about(*path)),
+            None => held.push(((*path).to_owned(), Link::new(path, 1, ""))),
+        }
+    }
+    let proof = Proof::new(Link::new(skills[0], 1, "")).noting(format!("every SKILL.md ({}) has a name and a description", skills.len()));
+    Verdict::itemised(Some(proof), gaps, held, String::new())
+}
+
+fn problem(facts: &Facts<'_>, path: &str) -> Option<(usize, String)> {
+    let text = facts.tree.text(path);
+    let Some(front) = regex!(r"(?s)\A---[ \t]*(\n.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").captures(&text) else { return Some((1, "has no front matter".to_owned())) };
+    match Format::Yaml.parse(&front[1]) {
+        Ok(data) => ["name", "description"].iter().find(|key| data[**key].str().trim().is_empty()).map(|key| (1, format!("has no `{key}` in its front matter"))),
+        Err(error) => {
+            facts.tree.warn(path, error.line, format!("its front matter is {}", error.message));
+            Some((error.line, format!("has front matter that is {}", error.message)))
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! What a signal decides. A pass cannot be built without a place that proves it, nor a gap without saying what is missing.
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::Stack;
+use crate::evidence::Link;
+
+pub(crate) type Outcome = Result<Proof, Gap>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Proof {
+    chain: Vec<Link>,
+    /// What the chain shows, where that does not speak for itself.
+    pub(crate) note: String,
+}
+
+impl Proof {
+    pub(crate) fn new(link: Link) -> Self {
+        Self { chain: vec![link], note: String::new() }
+    }
+
+    /// `None` for an empty chain.
+    pub(crate) fn of_chain(chain: Vec<Link>) -> Option<Self> {
+        (!chain.is_empty()).then(|| Self { chain, note: String::new() })
+    }
+
+    pub(crate) fn then(mut self, links: impl IntoIterator<Item = Link>) -> Self {
+        for link in links {
+            if !self.chain.contains(&link) {
+                self.chain.push(link);
+            }
+        }
+        self
+    }
+
+    pub(crate) fn noting(self, note: impl Into<String>) -> Self {
+        Self { note: note.into(), ..self }
+    }
+
+    pub(crate) fn chain(&self) -> &[Link] {
+        &self.chain
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Cause {
+    Missing,
+    /// It is there and does not work.
+    Broken,
+    /// The answer lies in something that could not be read.
+    Undetermined,
+}
+
+/// One thing to mend.
+#[derive(Clone, Debug)]
+pub(crate) struct Gap {
+    /// Tells it from the signal's other gaps in the same app: a command, a variable. Often empty.
+    pub(crate) subject: String,
+    pub(crate) cause: Cause,
+    pub(crate) message: String,
+    /// The nearest miss, or the broken thing. The last link is where to look.
+    pub(crate) chain: Vec<Link>,
+    /// Replaces the next step of the signal or row.
+    pub(crate) next: Option<String>,
+}
+
+impl Gap {
+    pub(crate) fn missing(message: impl Into<String>) -> Self {
+        Self { subject: String::new(), cause: Cause::Missing, message: message.into(), chain: Vec::new(), next: None }
+    }
+
+    pub(crate) fn broken(message: impl Into<String>, link: Link) -> Self {
+        Self { cause: Cause::Broken, ..Self::missing(message).at(link) }
+    }
+
+    pub(crate) fn undetermined(message: impl Into<String>) -> Self {
+        Self { cause: Cause::Undetermined, ..Self::missing(message) }
+    }
+
+    pub(crate) fn at(self, link: Link) -> Self {
+        self.along(vec![link])
+    }
+
+    pub(crate) fn along(self, chain: Vec<Link>) -> Self {
+        Self { chain, ..self }
+    }
+
+    pub(crate) fn about(self, subject: impl Into<String>) -> Self {
+        Self { subject: subject.into(), ..self }
+    }
+
+    pub(crate) fn next(self, step: impl Into<String>) -> Self {
+        Self { next: Some(step.into()), ..self }
+    }
+}
+
+/// The outcome for one stack of one app, or for the whole app where `stack` is `None`.
+pub(crate) struct Judged<'a> {
+    pub(crate) app: &'a str,
+    pub(crate) stack: Option<&'a Stack>,
+    pub(crate) outcome: Outcome,
+}
+
+pub(crate) enum Verdict<'a> {
+    Skipped(String),
+    Repo {
+        /// The gaps are never empty.
+        result: Result<Proof, Vec<Gap>>,
+        /// Each stack's own outcome, for the signals that have rows.
+        parts: Vec<Judged<'a>>,
+        /// The subjects that are in order, such as each documented variable, with the place that settles each.
+        held: Vec<(String, Link)>,
+        /// Ends the rationale, whatever the result.
+        remark: String,
+    },
+    Apps(Vec<Judged<'a>>),
+}
+
+impl Verdict<'_> {
+    /// A repo signal that passes with `proof` unless there are gaps.
+    pub(crate) fn itemised(proof: Option<Proof>, gaps: Vec<Gap>, held: Vec<(String, Link)>, remark: String) -> Self {
+        let result = proof.filter(|_| gaps.is_empty()).ok_or(gaps);
+        Self::Repo { result, parts: Vec::new(), held, remark }
+    }
+}
+
+impl From<Outcome> for Verdict<'_> {
+    fn from(outcome: Outcome) -> Self {
+        Self::Repo { result: outcome.map_err(|gap| vec![gap]), parts: Vec::new(), held: Vec::new(), remark: String::new() }
+    }
+}

@@ -1,0 +1,94 @@
+//! The tree of one commit, read from the object database.
+
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result};
+use git2::{ErrorCode, FileMode, ObjectType, Oid, Repository};
+use jiff::civil::Date;
+
+use super::{Entry, Kind, LastChange, MAX_FILE_BYTES, Snapshot, Source, history, too_large};
+use crate::paths;
+
+pub(super) struct CommitSnapshot {
+    git_dir: PathBuf,
+    /// A `Repository` serves one thread at a time, so each reader borrows its own.
+    idle: Mutex<Vec<Repository>>,
+    /// `None` in a repository without commits.
+    commit: Option<(Oid, Date)>,
+    entries: Vec<Entry>,
+    blobs: Vec<Oid>,
+}
+
+impl CommitSnapshot {
+    pub(super) fn new(repository: Repository, commit: Option<Oid>) -> Result<Self> {
+        let (mut entries, mut blobs, mut dated) = (Vec::new(), Vec::new(), None);
+        if let Some(id) = commit {
+            let commit = repository.find_commit(id)?;
+            dated = Some((id, history::date_of(&commit)));
+            let mut pending = vec![(String::new(), commit.tree_id())];
+            while let Some((dir, id)) = pending.pop() {
+                let tree = repository
+                    .find_tree(id)
+                    .with_context(|| format!("the directory {} is absent from this clone", paths::shown(&dir)))?;
+                for item in &tree {
+                    let path = paths::child(&dir, &String::from_utf8_lossy(item.name_bytes()));
+                    let kind = match item.kind() {
+                        Some(ObjectType::Tree) => {
+                            pending.push((path, item.id()));
+                            continue;
+                        }
+                        Some(ObjectType::Commit) => Kind::Submodule,
+                        _ if item.filemode() == i32::from(FileMode::Link) => Kind::Symlink,
+                        _ => Kind::File,
+                    };
+                    entries.push(Entry { path, kind });
+                    blobs.push(item.id());
+                }
+            }
+        }
+        let git_dir = repository.path().to_owned();
+        Ok(Self { git_dir, idle: Mutex::new(vec![repository]), commit: dated, entries, blobs })
+    }
+
+    fn with_repository<T>(&self, work: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Result<T, git2::Error> {
+        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let borrowed = idle().pop();
+        let repository = borrowed.map_or_else(|| Repository::open(&self.git_dir), Ok)?;
+        let result = work(&repository);
+        idle().push(repository);
+        result
+    }
+}
+
+impl Snapshot for CommitSnapshot {
+    fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    fn read(&self, index: usize) -> Result<Vec<u8>, String> {
+        let bytes = self.with_repository(|repository| {
+            let blob = repository.find_blob(self.blobs[index])?;
+            Ok((blob.size() <= MAX_FILE_BYTES).then(|| blob.content().to_vec()))
+        });
+        match bytes {
+            Ok(bytes) => bytes.ok_or_else(too_large),
+            Err(error) if error.code() == ErrorCode::NotFound => Err("its blob is absent from this clone".to_owned()),
+            Err(_) => Err("its blob is damaged; `git fsck` says more".to_owned()),
+        }
+    }
+
+    fn source(&self) -> Source {
+        Source::Commit
+    }
+
+    fn commit(&self) -> Option<(String, Date)> {
+        self.commit.map(|(id, date)| (id.to_string(), date))
+    }
+
+    fn last_change(&self, paths: &[String], since: Date) -> LastChange {
+        let Some((id, _)) = self.commit else { return LastChange::NoHistory };
+        self.with_repository(|repository| history::last_change(repository, id, paths, since))
+            .unwrap_or(LastChange::Hidden)
+    }
+}

@@ -1,0 +1,40 @@
+//! A snapshot made of strings, for tests.
+
+use jiff::civil::Date;
+
+use super::{Entry, Kind, LastChange, Snapshot, Source};
+
+pub(crate) struct MemorySnapshot {
+    entries: Vec<Entry>,
+    contents: Vec<Vec<u8>>,
+}
+
+impl MemorySnapshot {
+    pub(crate) fn new(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
+        let (entries, contents) =
+            files.into_iter().map(|(path, bytes)| (Entry { path: path.into(), kind: Kind::File }, bytes.into())).unzip();
+        Self { entries, contents }
+    }
+}
+
+impl Snapshot for MemorySnapshot {
+    fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    fn read(&self, index: usize) -> Result<Vec<u8>, String> {
+        Ok(self.contents[index].clone())
+    }
+
+    fn source(&self) -> Source {
+        Source::Worktree
+    }
+
+    fn commit(&self) -> Option<(String, Date)> {
+        None
+    }
+
+    fn last_change(&self, _: &[String], _: Date) -> LastChange {
+        LastChange::NoHistory
+    }
+}

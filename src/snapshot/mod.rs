@@ -1,0 +1,75 @@
+//! Paths, bytes and history of a commit or a folder. Nothing here parses content.
+
+mod commit;
+mod folder;
+mod history;
+#[cfg(test)]
+pub(crate) mod memory;
+mod open;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::Warning;
+pub(crate) use open::{Selection, is_in_repository, open};
+
+/// Files larger than this are not read. The largest lockfiles in use stay well below it.
+pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Symlink,
+    Submodule,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) path: String,
+    pub(crate) kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Source {
+    Commit,
+    Worktree,
+}
+
+/// When some paths last changed, as far as the history tells.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum LastChange {
+    On(Date),
+    /// They differ from the last commit.
+    Uncommitted,
+    /// Not on or after the date that was asked about.
+    Earlier,
+    /// The history ends before the answer.
+    Hidden,
+    NoHistory,
+}
+
+pub(crate) trait Snapshot: Sync {
+    /// In no particular order.
+    fn entries(&self) -> &[Entry];
+
+    /// The bytes of `entries()[index]`, or why they cannot be had. A symlink gives its target.
+    fn read(&self, index: usize) -> Result<Vec<u8>, String>;
+
+    /// What was left out of the entries because it could not be listed.
+    fn warnings(&self) -> &[Warning] {
+        &[]
+    }
+
+    fn source(&self) -> Source;
+
+    /// The full id and the UTC committer date of the commit that this is, or stands on.
+    fn commit(&self) -> Option<(String, Date)>;
+
+    /// Looks no further back than `since`.
+    fn last_change(&self, paths: &[String], since: Date) -> LastChange;
+}
+
+fn too_large() -> String {
+    format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+}
