@@ -103,7 +103,8 @@ impl Config {
     }
 
     fn validate(&self, tree: &Tree<'_>, catalog: &Catalog) -> Result<()> {
-        if let Some(app) = self.apps.iter().find(|it| paths::join("", it).and_then(|it| tree.directory(&it)).is_none()) {
+        if let Some(app) = self.apps.iter().find(|it| paths::join("", it).and_then(|it| tree.directory(&it)).is_none())
+        {
             bail!("the app `{app}` is not a directory of the scanned tree");
         }
         if let Some(pattern) = self.exclude.iter().find(|pattern| path_glob(pattern).is_none()) {

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use regex::Regex;
 use serde::Deserialize;
 
@@ -127,6 +128,26 @@ impl PathSet {
     pub(crate) fn contains(&self, path: &str) -> bool {
         self.prefixes.iter().any(|prefix| paths::is_within(path, prefix))
             || self.globs.iter().any(|glob| paths::upward(path).any(|it| !it.is_empty() && glob.is_match(it)))
+    }
+}
+
+/// Rules in the form of `.gitignore`, which most tools' ignore lists share.
+pub(crate) struct IgnoreRules(Gitignore);
+
+impl IgnoreRules {
+    pub(crate) fn new<'r>(rules: impl IntoIterator<Item = &'r str>) -> Self {
+        let mut builder = GitignoreBuilder::new("");
+        for rule in rules {
+            // A rule that is no valid glob ignores nothing, as in git.
+            builder.add_line(None, rule).ok();
+        }
+        Self(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+    }
+
+    /// The rule that ignores a file, as it is written.
+    pub(crate) fn rule_for(&self, path: &str) -> Option<&str> {
+        let found = self.0.matched_path_or_any_parents(path.trim_start_matches('/'), false);
+        found.inner().copied().filter(|_| found.is_ignore()).map(|rule| rule.original())
     }
 }
 

@@ -11,6 +11,8 @@ pub(crate) struct Clause {
     pub(crate) test: Test,
     /// What the clause asks for, to finish "… but there is no " in a near miss.
     pub(crate) what: Option<String>,
+    /// Replaces the row's next step when this clause is the nearest miss.
+    pub(crate) next: Option<String>,
 }
 
 #[derive(Debug)]
@@ -23,7 +25,10 @@ pub(crate) enum Test {
     /// One of these tools resolves and has what it needs.
     Tool(Vec<String>),
     Command(CommandClause),
-    Rule { linter: String, rules: Vec<String> },
+    Rule {
+        linter: String,
+        rules: Vec<String>,
+    },
     Predicate(String),
 }
 
@@ -45,6 +50,8 @@ pub(crate) struct CommandClause {
     pub(crate) in_ci: bool,
     /// It must not rewrite files unnoticed.
     pub(crate) checks: bool,
+    /// The tool must resolve. True unless a clause says otherwise.
+    pub(crate) resolves: bool,
     /// Its failure must not be swallowed.
     pub(crate) can_fail: bool,
     pub(crate) matches: Option<Pattern>,
@@ -86,8 +93,10 @@ struct Written {
     in_ci: Option<bool>,
     checks: Option<bool>,
     can_fail: Option<bool>,
+    resolves: Option<bool>,
     rules: Option<Vec<String>>,
     what: Option<String>,
+    next: Option<String>,
 }
 
 impl TryFrom<Written> for Clause {
@@ -108,6 +117,7 @@ impl TryFrom<Written> for Clause {
                 role: it.role.take(),
                 in_ci: it.in_ci.take().unwrap_or_default(),
                 checks: it.checks.take().unwrap_or_default(),
+                resolves: it.resolves.take().unwrap_or(true),
                 can_fail: it.can_fail.take().unwrap_or_default(),
                 matches: it.matches.take(),
                 at_least: it.at_least.take(),
@@ -138,11 +148,12 @@ impl TryFrom<Written> for Clause {
             ("in_ci", it.in_ci.is_some()),
             ("checks", it.checks.is_some()),
             ("can_fail", it.can_fail.is_some()),
+            ("resolves", it.resolves.is_some()),
             ("rules", it.rules.is_some()),
         ];
         match left_over.iter().find(|(_, is_set)| *is_set) {
             Some((key, _)) => Err(format!("`{key}` does not belong in this kind of clause")),
-            None => Ok(Self { test, what: it.what }),
+            None => Ok(Self { test, what: it.what, next: it.next }),
         }
     }
 }

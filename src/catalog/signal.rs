@@ -29,6 +29,9 @@ pub(crate) struct Signal {
     /// Whether a CI step can decide it, so that a pipeline from another repository leaves a failure undetermined.
     #[serde(default)]
     pub(crate) reads_ci: bool,
+    /// Whether a source file can decide it, with the same effect when one cannot be read.
+    #[serde(default)]
+    pub(crate) reads_sources: bool,
     pub(crate) catch_all: Option<CatchAll>,
 }
 
@@ -128,8 +131,9 @@ impl FromStr for Group {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let named = |group: &Self| text == group.number().to_string() || text.eq_ignore_ascii_case(group.slug());
-        Self::ALL.into_iter().find(named).ok_or_else(|| {
-            format!("a group is 1 to 4, or one of {}", Self::ALL.map(Self::slug).join(", "))
-        })
+        Self::ALL
+            .into_iter()
+            .find(named)
+            .ok_or_else(|| format!("a group is 1 to 4, or one of {}", Self::ALL.map(Self::slug).join(", ")))
     }
 }

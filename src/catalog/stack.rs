@@ -19,6 +19,8 @@ pub(crate) struct Stack {
     pub(crate) sources: Vec<String>,
     /// Names of files that have a source extension but configure a tool.
     pub(crate) tool_configs: Vec<String>,
+    /// Whether its tools are installed per project, so that one that is not declared cannot run.
+    pub(crate) local_tools: bool,
     pub(crate) build_step: BuildStep,
     pub(crate) tests: Tests,
     pub(crate) syntax: Syntax,
@@ -127,6 +129,9 @@ pub(crate) struct Extract {
     /// Keys whose items are taken out again.
     #[serde(default)]
     pub(crate) except: Vec<String>,
+    /// Whether only the items that start with `!` are meant.
+    #[serde(default)]
+    pub(crate) negated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -165,6 +170,8 @@ pub(crate) enum Reach {
     Directory,
     /// The whole repository.
     Repository,
+    /// Its directory, and the workspace members below it.
+    Modules,
     Cargo,
     Go,
     Dotnet,
@@ -190,6 +197,8 @@ pub(crate) struct Tool {
     /// A formatter checks only with these arguments, and never with those.
     pub(crate) checks_with: Option<Pattern>,
     pub(crate) rewrites_with: Option<Pattern>,
+    /// The formatter's check mode, as advice gives it.
+    pub(crate) check_command: Option<String>,
     /// Flags whose value is not a path to work on.
     pub(crate) value_flags: Vec<String>,
     pub(crate) reach: Reach,
@@ -199,6 +208,8 @@ pub(crate) struct Tool {
     pub(crate) needs: Option<Clause>,
     /// Where its configuration can name the paths that it works on.
     pub(crate) paths_from: Vec<Extract>,
+    /// Where its configuration can name the paths that it leaves out.
+    pub(crate) ignores_from: Vec<Extract>,
 }
 
 impl Tool {

@@ -36,9 +36,15 @@ pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -
     let environment = &stack.environment;
     let schemas = environment.schemas.iter().flat_map(|schema| schema.marker.iter().chain([&schema.field]));
     let extracts = [&stack.workspaces, &stack.dependencies, &stack.locked_packages].into_iter().flatten();
-    (environment.reads.iter().chain(&environment.writes).chain(schemas).chain(&environment.ends_at).chain(&stack.tests.inline))
-        .chain(extracts.flat_map(|extract| &extract.pattern))
-        .try_for_each(Pattern::validate)?;
+    (environment
+        .reads
+        .iter()
+        .chain(&environment.writes)
+        .chain(schemas)
+        .chain(&environment.ends_at)
+        .chain(&stack.tests.inline))
+    .chain(extracts.flat_map(|extract| &extract.pattern))
+    .try_for_each(Pattern::validate)?;
     for (index, tool) in stack.tools.iter().enumerate() {
         if tool.id.is_empty() || stack.tools[..index].iter().any(|other| other.id == tool.id) {
             return Err(format!("tool {} needs an `id` of its own", index + 1));
@@ -46,7 +52,7 @@ pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -
         [&tool.when, &tool.unless, &tool.checks_with, &tool.rewrites_with]
             .into_iter()
             .flatten()
-            .chain(tool.paths_from.iter().flat_map(|extract| &extract.pattern))
+            .chain(tool.paths_from.iter().chain(&tool.ignores_from).flat_map(|extract| &extract.pattern))
             .try_for_each(Pattern::validate)?;
         tool.needs.iter().try_for_each(|needs| clause(needs, catalog, vocabulary, true))?;
     }

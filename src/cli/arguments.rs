@@ -127,7 +127,17 @@ fn date(text: &str) -> Result<Date, String> {
 }
 
 fn format_and_file(text: &str) -> Result<(Format, PathBuf), String> {
-    let (format, file) = text.split_once('=').filter(|(_, file)| !file.is_empty()).ok_or("expected FORMAT=FILE, such as json=report.json")?;
-    let known: Vec<_> = Format::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|it| it.get_name().to_owned()).collect();
-    Ok((Format::from_str(format, false).map_err(|_| format!("the format must be one of {}", known.join(", ")))?, file.into()))
+    let (format, file) = text
+        .split_once('=')
+        .filter(|(_, file)| !file.is_empty())
+        .ok_or("expected FORMAT=FILE, such as json=report.json")?;
+    let known: Vec<_> = Format::value_variants()
+        .iter()
+        .filter_map(ValueEnum::to_possible_value)
+        .map(|it| it.get_name().to_owned())
+        .collect();
+    Ok((
+        Format::from_str(format, false).map_err(|_| format!("the format must be one of {}", known.join(", ")))?,
+        file.into(),
+    ))
 }

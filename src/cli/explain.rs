@@ -18,7 +18,8 @@ pub(super) fn run(arguments: &ExplainArguments) -> Result<()> {
     let signal = arguments.signal.as_deref().map(|id| built_in.signal_named(id)).transpose()?;
     let (here, selection) = (Path::new("."), arguments.reading.selection());
     // Asked in a home directory, this should answer at once and not walk it.
-    let has_subject = arguments.path.is_some() || !matches!(selection, Selection::Head) || looks_like_project(here, built_in);
+    let has_subject =
+        arguments.path.is_some() || !matches!(selection, Selection::Head) || looks_like_project(here, built_in);
     let scanned = has_subject.then(|| {
         let opened = snapshot::open(arguments.path.as_deref().unwrap_or(here), selection)?;
         crate::scan::scan(&*opened.snapshot, built_in, &opened.name, arguments.reading.as_of())
@@ -26,7 +27,9 @@ pub(super) fn run(arguments: &ExplainArguments) -> Result<()> {
     let scanned = scanned.transpose()?;
     let (report, catalog) = scanned.as_ref().map_or((None, built_in), |(report, rules)| (Some(report), &rules.catalog));
     report.into_iter().for_each(output::warn_of);
-    output::print(&signal.map_or_else(|| explain::overview(catalog, report), |signal| explain::signal(catalog, signal, report)))
+    output::print(
+        &signal.map_or_else(|| explain::overview(catalog, report), |signal| explain::signal(catalog, signal, report)),
+    )
 }
 
 fn looks_like_project(folder: &Path, catalog: &Catalog) -> bool {

@@ -38,7 +38,8 @@ pub(super) fn warn_of(report: &Report) {
 
 pub(super) fn deliver(report: &Report, output: &Output, group: Option<Group>) -> Result<()> {
     let (main, extension) = render(report, output.format, group);
-    let in_directory = output.output_dir.as_ref().map(|dir| dir.join(format!("agent-readiness-{}.{extension}", report.as_of)));
+    let in_directory =
+        output.output_dir.as_ref().map(|dir| dir.join(format!("agent-readiness-{}.{extension}", report.as_of)));
     let file = output.output.clone().or(in_directory);
     file.as_deref().map_or_else(|| print(&main), |file| save(file, &main))?;
     // The text report names its gates itself, but only where it is seen.

@@ -100,9 +100,11 @@ impl<'a> Facts<'a> {
     /// The files of an app at any depth, outside nested apps, vendored code and samples.
     pub(crate) fn files_of(&self, app: &'a str) -> impl Iterator<Item = &'a str> {
         let apps = self.apps();
-        self.tree.under(app).iter().copied().filter(move |path| {
-            apps.owns(app, path) && !layout::is_foreign(paths::strip(path, app).unwrap_or(path))
-        })
+        self.tree
+            .under(app)
+            .iter()
+            .copied()
+            .filter(move |path| apps.owns(app, path) && !layout::is_foreign(paths::strip(path, app).unwrap_or(path)))
     }
 }
 
@@ -210,7 +212,12 @@ impl<'f, 'a> Discovery<'f, 'a> {
         // A Python project's flat layout puts its package where others have `src/`.
         let flat_package = self.facts.package_name(dir, "pyproject.toml").map(|name| name.replace('-', "_"));
         let has_own_sources = ["src", "lib", "app"].into_iter().chain(flat_package.as_deref()).any(|name| {
-            self.sources_under(&paths::child(dir, name)).iter().any(|path| innermost(path, dir, members) == dir)
+            self.sources_under(&paths::child(dir, name)).iter().any(|path| {
+                // What lies under a manifest of its own is that project's, listed as a member or not.
+                paths::upward(paths::parent(path))
+                    .take_while(|it| *it != dir)
+                    .all(|it| !self.manifests.contains_key(it))
+            })
         });
         let has_other_stack = || {
             let stacks = self.parts(dir, members).into_iter().filter_map(|part| part.stack);
@@ -227,8 +234,9 @@ impl<'f, 'a> Discovery<'f, 'a> {
     }
 
     fn parts(&self, app: &'a str, apps: &BTreeSet<&'a str>) -> Vec<Part<'a>> {
-        let own: Vec<&str> = self.sources_under(app).iter().copied().filter(|it| innermost(it, app, apps) == app).collect();
-        let mut by_stack: BTreeMap<&str, (&'a Stack, Vec<(&'a str, &'a str)>)> = BTreeMap::new();
+        let own: Vec<&str> =
+            self.sources_under(app).iter().copied().filter(|it| innermost(it, app, apps) == app).collect();
+        let mut by_stack: BTreeMap<&str, (&'a Stack, Vec<_>)> = BTreeMap::new();
         for &path in &own {
             let Some(stack) = self.facts.catalog.stack_of_source(path) else { continue };
             let mut dirs = paths::upward(paths::parent(path)).take_while(|dir| paths::is_within(dir, app));
@@ -237,7 +245,8 @@ impl<'f, 'a> Discovery<'f, 'a> {
             }
         }
         by_stack.retain(|_, (_, files)| files.len() >= 10 || files.len() * 10 >= own.len());
-        let mut parts: Vec<_> = by_stack.into_values().map(|(stack, files)| self.part(app, Some(stack), &files)).collect();
+        let mut parts: Vec<_> =
+            by_stack.into_values().map(|(stack, files)| self.part(app, Some(stack), &files)).collect();
         if parts.is_empty() {
             parts.push(self.part(app, None, &own.iter().map(|&path| (app, path)).collect::<Vec<_>>()));
         }
@@ -256,7 +265,8 @@ impl<'f, 'a> Discovery<'f, 'a> {
         // A small side project, such as a website's package, does not speak for the app.
         let sizes = tally(product.iter().map(|(root, _)| *root));
         let largest = sizes.values().copied().max().unwrap_or_default();
-        let mut roots: Vec<&str> = sizes.iter().filter(|(_, size)| **size * 3 >= largest).map(|(root, _)| *root).collect();
+        let mut roots: Vec<&str> =
+            sizes.iter().filter(|(_, size)| **size * 3 >= largest).map(|(root, _)| *root).collect();
         roots.sort_by_key(|root| std::cmp::Reverse(sizes[root]));
         if roots.is_empty() {
             roots.push(app);

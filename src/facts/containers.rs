@@ -120,7 +120,8 @@ impl<'a> Facts<'a> {
             let (keyword, rest) = (keyword.to_ascii_uppercase(), expand(rest.trim(), &arguments));
             if keyword == "ARG" {
                 let pairs = rest.split_whitespace().filter_map(|pair| pair.split_once('='));
-                arguments.extend(pairs.map(|(name, value)| (name.to_owned(), value.trim_matches(['"', '\'']).to_owned())));
+                arguments
+                    .extend(pairs.map(|(name, value)| (name.to_owned(), value.trim_matches(['"', '\'']).to_owned())));
             }
             instructions.push((keyword, Link { path: path.to_owned(), line, text: rest }));
         }
@@ -153,7 +154,10 @@ impl<'a> Facts<'a> {
     pub(crate) fn devcontainer_services(&self, definition: &'a str) -> Vec<Service<'a>> {
         let data = self.tree.data(definition);
         let files = data["dockerComposeFile"].texts().into_iter();
-        files.filter_map(|it| self.tree.file_at(paths::parent(definition), it)).flat_map(|it| self.services_in(it)).collect()
+        files
+            .filter_map(|it| self.tree.file_at(paths::parent(definition), it))
+            .flat_map(|it| self.services_in(it))
+            .collect()
     }
 
     /// The images that a devcontainer runs in or builds on.

@@ -10,8 +10,14 @@ use crate::parse::text::numbered;
 use crate::paths;
 use crate::pattern::{regex, wildcard};
 
-pub(crate) const MISE_FILES: [&str; 6] =
-    ["mise.toml", ".mise.toml", ".config/mise.toml", "mise/config.toml", ".mise/config.toml", ".config/mise/config.toml"];
+pub(crate) const MISE_FILES: [&str; 6] = [
+    "mise.toml",
+    ".mise.toml",
+    ".config/mise.toml",
+    "mise/config.toml",
+    ".mise/config.toml",
+    ".config/mise/config.toml",
+];
 
 pub(crate) struct Dependency {
     /// In lower case, with `-` for `_`.
@@ -94,7 +100,8 @@ impl<'a> Facts<'a> {
                 let Some(link) = invocation.last_link().filter(|_| is_installer(&invocation.words)) else { continue };
                 for word in &invocation.words[1..] {
                     names.push(Link { text: word.clone(), ..link.clone() });
-                    if let Some(list) = self.tree.file_at(&invocation.directory, word).filter(|it| it.ends_with(".txt")) {
+                    if let Some(list) = self.tree.file_at(&invocation.directory, word).filter(|it| it.ends_with(".txt"))
+                    {
                         names.extend(numbered(&self.code(list)).map(|(line, text)| Link::new(list, line, text)));
                     }
                     // Release archives and install scripts name their tool somewhere in the address.
@@ -155,6 +162,7 @@ fn providing(dependencies: &[Dependency], packages: &[impl AsRef<str>]) -> Optio
 }
 
 fn is_installer(words: &[String]) -> bool {
-    let installs = |word: &String| matches!(word.as_str(), "install" | "binstall" | "add" | "i" | "require" | "get" | "use");
+    let installs =
+        |word: &String| matches!(word.as_str(), "install" | "binstall" | "add" | "i" | "require" | "get" | "use");
     matches!(words[0].as_str(), "curl" | "wget") || words.iter().skip(1).take(4).any(installs)
 }

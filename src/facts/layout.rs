@@ -7,7 +7,16 @@ use crate::pattern::any_wildcard;
 const VENDORED: [&str; 4] = ["vendor", "node_modules", "third_party", "deps"];
 const TESTS: [&str; 3] = ["test", "tests", "__tests__"];
 const SAMPLES: [&str; 11] = [
-    "example", "examples", "demo", "demos", "sample", "samples", "playground", "testdata", "fixtures", "__fixtures__",
+    "example",
+    "examples",
+    "demo",
+    "demos",
+    "sample",
+    "samples",
+    "playground",
+    "testdata",
+    "fixtures",
+    "__fixtures__",
     "__mocks__",
 ];
 const OTHER: [&str; 10] =
@@ -65,9 +74,10 @@ pub(crate) fn is_test(catalog: &Catalog, path: &str) -> bool {
     let tests = &catalog.stack_of_source(path).unwrap_or(&catalog.catch_all).tests;
     let name = paths::name(path);
     // The name must match in its own letter case: `Latest.java` and `contest.py` are no tests.
-    let has_test_name = tests.files.iter().any(|pattern| {
-        crate::pattern::wildcard(pattern, name) && pattern.split('*').all(|piece| name.contains(piece))
-    });
+    let has_test_name = tests
+        .files
+        .iter()
+        .any(|pattern| crate::pattern::wildcard(pattern, name) && pattern.split('*').all(|piece| name.contains(piece)));
     has_test_name || deciding_segments(paths::parent(path)).iter().any(|it| any_wildcard(&tests.directories, it))
 }
 

@@ -46,6 +46,7 @@ pub(crate) struct Facts<'a> {
     task_files: Memo<(String, tasks::Runner), Option<Rc<tasks::TaskFile<'a>>>>,
     jobs: OnceCell<ci::Ci<'a>>,
     graph: OnceCell<graph::Graph<'a>>,
+    ignored: Memo<(String, &'a str), bool>,
     tests: Memo<(&'a str, String), Option<Link>>,
     variables: OnceCell<variables::Variables<'a>>,
 }
@@ -89,6 +90,7 @@ impl<'a> Facts<'a> {
             task_files: Memo::default(),
             jobs: OnceCell::new(),
             graph: OnceCell::new(),
+            ignored: Memo::default(),
             tests: Memo::default(),
             variables: OnceCell::new(),
         }
@@ -109,7 +111,12 @@ impl<'a> Facts<'a> {
     pub(crate) fn extract(&self, dir: &str, extract: &Extract) -> Vec<Link> {
         let mut found = Vec::new();
         let mut add = |path: &str, line, text: &str| {
-            found.push(Link { path: path.to_owned(), line, text: text.trim().to_owned() });
+            let text = if extract.negated {
+                text.strip_prefix('!').map(|it| it.trim_start_matches('!'))
+            } else {
+                Some(text.trim())
+            };
+            found.extend(text.map(|text| Link { path: path.to_owned(), line, text: text.to_owned() }));
         };
         for path in self.tree.find_all(dir, &extract.files) {
             if let Some(pattern) = &extract.pattern {

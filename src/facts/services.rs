@@ -44,10 +44,18 @@ impl<'a> Facts<'a> {
                 "php" if folder == "config" => Self::laravel,
                 "py" if name.contains("settings") || folder == "settings" => Self::django,
                 "yml" | "yaml" | "properties" if name.starts_with("application") => Self::spring,
-                "yml" | "sample" | "example" | "rb" if folder == "config" || path.ends_with("config/environments/development.rb") => Self::rails,
+                "yml" | "sample" | "example" | "rb"
+                    if folder == "config" || path.ends_with("config/environments/development.rb") =>
+                {
+                    Self::rails
+                }
                 "json" if any_wildcard(&["appsettings.json", "appsettings.Development.json"], name) => Self::dotnet,
                 "prisma" => Self::node,
-                "js" | "ts" | "json" | "cjs" | "mjs" if any_wildcard(&["knexfile.*", "ormconfig.*", "data-source.*"], name) => Self::node,
+                "js" | "ts" | "json" | "cjs" | "mjs"
+                    if any_wildcard(&["knexfile.*", "ormconfig.*", "data-source.*"], name) =>
+                {
+                    Self::node
+                }
                 _ => continue,
             };
             if !layout::is_excluded(path) && !regex!(r"(?i)prod|staging|test").is_match(name) {
@@ -58,16 +66,38 @@ impl<'a> Facts<'a> {
     }
 
     fn laravel(&self, path: &'a str, drivers: &mut Drivers) {
-        let purposes = [("database", "database"), ("queue", "queue"), ("cache", "cache"), ("mail", "mail"), ("filesystems", "storage"), ("session", "cache")];
+        let purposes = [
+            ("database", "database"),
+            ("queue", "queue"),
+            ("cache", "cache"),
+            ("mail", "mail"),
+            ("filesystems", "storage"),
+            ("session", "cache"),
+        ];
         let Some((_, purpose)) = purposes.into_iter().find(|(name, _)| *name == paths::stem(path)) else { return };
         let code = self.code(path);
-        let Some(default) = regex!(r"'(?:default|driver)'\s*=>\s*(?:env\(\s*'(\w+)'\s*,\s*(?:env\([^,]*,\s*)?)?'([\w-]+)'").captures(&code) else { return };
-        let example = self.variables().examples.iter().find(|key| Some(key.name.as_str()) == default.get(1).map(|it| it.as_str()) && !key.value.is_empty());
-        let chosen = example.filter(|key| paths::stem(paths::name(key.path)) == ".env").map_or(&default[2], |key| &key.value);
+        let Some(default) =
+            regex!(r"'(?:default|driver)'\s*=>\s*(?:env\(\s*'(\w+)'\s*,\s*(?:env\([^,]*,\s*)?)?'([\w-]+)'")
+                .captures(&code)
+        else {
+            return;
+        };
+        let example = self
+            .variables()
+            .examples
+            .iter()
+            .find(|key| Some(key.name.as_str()) == default.get(1).map(|it| it.as_str()) && !key.value.is_empty());
+        let chosen =
+            example.filter(|key| paths::stem(paths::name(key.path)) == ".env").map_or(&default[2], |key| &key.value);
         drivers.add(purpose, path, line_at(&code, default.get(0).map_or(0, |it| it.start())), chosen);
-        let keys = |text: &str| regex!(r"env\(\s*'(\w+)'").captures_iter(text).map(|it| it[1].to_owned()).collect::<BTreeSet<_>>();
-        let block = regex!(r"'([\w-]+)'\s*=>\s*\[").captures_iter(&code).find(|it| it[1] == *chosen).and_then(|it| it.get(0));
-        let own = block.and_then(|start| Some(keys(&code[start.start()..closing(code.as_bytes(), start.start(), b'[', b']')?]))).unwrap_or_default();
+        let keys = |text: &str| {
+            regex!(r"env\(\s*'(\w+)'").captures_iter(text).map(|it| it[1].to_owned()).collect::<BTreeSet<_>>()
+        };
+        let block =
+            regex!(r"'([\w-]+)'\s*=>\s*\[").captures_iter(&code).find(|it| it[1] == *chosen).and_then(|it| it.get(0));
+        let own = block
+            .and_then(|start| Some(keys(&code[start.start()..closing(code.as_bytes(), start.start(), b'[', b']')?])))
+            .unwrap_or_default();
         drivers.unused_keys.extend(keys(&code).difference(&own).cloned());
     }
 
@@ -85,13 +115,22 @@ impl<'a> Facts<'a> {
 
     fn spring(&self, path: &'a str, drivers: &mut Drivers) {
         let data = self.tree.data(path);
-        let keys = [("database", "datasource.url"), ("cache", "data.redis"), ("cache", "redis"), ("queue", "rabbitmq"), ("queue", "kafka"), ("mail", "mail")];
+        let keys = [
+            ("database", "datasource.url"),
+            ("cache", "data.redis"),
+            ("cache", "redis"),
+            ("queue", "rabbitmq"),
+            ("queue", "kafka"),
+            ("mail", "mail"),
+        ];
         for (purpose, key) in keys {
             let full = format!("spring.{key}");
             let flat = data.entries().iter().find(|(name, _)| name.starts_with(&full)).map(|(_, node)| node);
             let Some(node) = flat.or(data.select(&full).pop()) else { continue };
             let engine = regex!(r"jdbc:(?:tc:)?(\w+)").captures(node.str());
-            let name = engine.as_ref().map_or(if purpose == "database" { purpose } else { key.trim_start_matches("data.") }, |it| &it[1]);
+            let name = engine
+                .as_ref()
+                .map_or(if purpose == "database" { purpose } else { key.trim_start_matches("data.") }, |it| &it[1]);
             drivers.add(purpose, path, node.line, name);
         }
     }
@@ -110,8 +149,12 @@ impl<'a> Facts<'a> {
             }
             _ => return,
         };
-        let in_development = numbered(&code).take_while(|(_, text)| !text.starts_with("production:") && !text.starts_with("test:"));
-        if let Some((line, adapter)) = in_development.filter_map(|(line, text)| Some((line, regex!(r"^\s+adapter:\s*(\w+)").captures(text)?))).last() {
+        let in_development =
+            numbered(&code).take_while(|(_, text)| !text.starts_with("production:") && !text.starts_with("test:"));
+        if let Some((line, adapter)) = in_development
+            .filter_map(|(line, text)| Some((line, regex!(r"^\s+adapter:\s*(\w+)").captures(text)?)))
+            .last()
+        {
             drivers.add(purpose, path, line, &adapter[1]);
         }
     }
@@ -128,13 +171,18 @@ impl<'a> Facts<'a> {
             ("mongodb", regex!(r"mongodb")),
         ];
         for (name, node) in self.tree.data(path)["ConnectionStrings"].entries() {
-            let engine = engines.iter().find(|(_, pattern)| pattern.is_match(node.str())).map_or(name.as_str(), |(engine, _)| engine);
+            let engine = engines
+                .iter()
+                .find(|(_, pattern)| pattern.is_match(node.str()))
+                .map_or(name.as_str(), |(engine, _)| engine);
             drivers.add("database", path, node.line, engine);
         }
     }
 
     fn node(&self, path: &'a str, drivers: &mut Drivers) {
-        let engine = regex!(r#"(?s)\A.*?(?:datasource\s+\w+\s*\{[^}]*?provider\s*=\s*"(\w+)|\b(?:client|type)["']?\s*:\s*["']([\w-]+))"#);
+        let engine = regex!(
+            r#"(?s)\A.*?(?:datasource\s+\w+\s*\{[^}]*?provider\s*=\s*"(\w+)|\b(?:client|type)["']?\s*:\s*["']([\w-]+))"#
+        );
         drivers.add_matches("database", path, &self.code(path), engine);
     }
 }

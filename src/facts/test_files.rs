@@ -12,7 +12,9 @@ use crate::pattern::{any_wildcard, regex};
 impl<'a> Facts<'a> {
     /// A test of any of an app's stacks.
     pub(crate) fn any_test_of(&self, app: &App<'a>) -> Option<Link> {
-        std::iter::once(app.main_part()).chain(&app.parts).find_map(|part| self.test_of(part).or_else(|| self.outside_test_of(part)))
+        std::iter::once(app.main_part())
+            .chain(&app.parts)
+            .find_map(|part| self.test_of(part).or_else(|| self.outside_test_of(part)))
     }
 
     /// A test file or an inline test in the app, or a .NET test project that references it.
@@ -23,22 +25,37 @@ impl<'a> Facts<'a> {
                 layout::is_test(self.catalog, inside) && self.is_test_code(part, path)
             };
             let file = self.files_of(part.app).filter(is_own_test).find(|path| !self.code(path).trim().is_empty());
-            let project = || self.dotnet_test_project(part).map(|(_, reference)| reference);
-            file.map(|path| Link::new(path, 1, "")).or_else(|| self.inline_test(part)).or_else(project)
+            let in_project = || {
+                self.dotnet_test_projects(part)
+                    .into_iter()
+                    .find_map(|(dir, _)| self.marked_test(part, self.tree.under(dir)))
+            };
+            file.map(|path| Link::new(path, 1, ""))
+                .or_else(|| self.marked_test(part, &part.sources))
+                .or_else(in_project)
         })
     }
 
     fn is_test_code(&self, part: &Part<'a>, path: &str) -> bool {
-        let is_support = any_wildcard(&["__init__.py", "*.d.ts", "*_helper.*", "setup.*", "bootstrap.php", "TestCase.php", "Pest.php"], paths::name(path));
+        let is_support = any_wildcard(
+            &["__init__.py", "*.d.ts", "*_helper.*", "setup.*", "bootstrap.php", "TestCase.php", "Pest.php"],
+            paths::name(path),
+        );
         match part.stack.filter(|stack| !stack.file_is_missing) {
-            Some(stack) => !is_support && layout::is_code(self.catalog, path) && stack.sources.iter().any(|it| it == paths::extension(path)),
-            None => layout::is_code(self.catalog, path) || matches!(paths::extension(path), "sh" | "bats" | "test" | "t"),
+            Some(stack) => {
+                !is_support
+                    && layout::is_code(self.catalog, path)
+                    && stack.sources.iter().any(|it| it == paths::extension(path))
+            }
+            None => {
+                layout::is_code(self.catalog, path) || matches!(paths::extension(path), "sh" | "bats" | "test" | "t")
+            }
         }
     }
 
-    fn inline_test(&self, part: &Part<'a>) -> Option<Link> {
+    fn marked_test(&self, part: &Part<'a>, files: &[&'a str]) -> Option<Link> {
         let marker = part.stack?.tests.inline.as_ref()?;
-        part.sources.iter().filter(|path| marker.is_match(&self.tree.text(path))).find_map(|&path| {
+        files.iter().filter(|path| marker.is_match(&self.tree.text(path))).find_map(|&path| {
             let code = self.code(path);
             let found = marker.finds(&code).next()?;
             Some(Link::new(path, line_at(&code, found.start()), line_around(&code, found.start())))
@@ -48,23 +65,29 @@ impl<'a> Facts<'a> {
     /// The directories of the .NET projects that use a test framework.
     pub(crate) fn dotnet_test_directories(&self) -> Vec<&'a str> {
         let framework = regex!(r#"(?i)(?:Include|Sdk)="(?:xunit|nunit|mstest|tunit|expecto)(?:\.[\w.]+)?["/]"#);
-        let is_project = |path: &&&str| path.ends_with("proj") && any_wildcard(&PROJECT_FILES, paths::name(path)) && !layout::is_foreign(path);
+        let is_project = |path: &&&str| {
+            path.ends_with("proj") && any_wildcard(&PROJECT_FILES, paths::name(path)) && !layout::is_foreign(path)
+        };
         let dirs = self.tree.files().iter().filter(is_project).map(|path| paths::parent(path));
         let is_test = |dir: &&'a str| {
             // Shared props often add the framework under a condition on the project's name.
             let is_named = dir.to_ascii_lowercase().contains("test") || dir.to_ascii_lowercase().contains("spec");
-            self.build_in(dir).iter().any(|file| (is_named || file.path.ends_with("proj")) && framework.is_match(&file.text))
+            self.build_in(dir)
+                .iter()
+                .any(|file| (is_named || file.path.ends_with("proj")) && framework.is_match(&file.text))
         };
         dirs.filter(is_test).collect()
     }
 
-    /// A test project that references the part directly or lies in it, with the place that says so.
-    pub(crate) fn dotnet_test_project(&self, part: &Part<'a>) -> Option<(&'a str, Link)> {
-        self.dotnet_test_projects(part).into_iter().next()
-    }
-
+    /// The test projects that reference the part directly or lie in it, each with the place that says so.
     pub(crate) fn dotnet_test_projects(&self, part: &Part<'a>) -> Vec<(&'a str, Link)> {
-        let Some(own) = self.tree.first(part.roots[0], &PROJECT_FILES).filter(|_| matches!(part.extension, "cs" | "fs" | "vb" | "razor")) else { return Vec::new() };
+        let Some(own) = self
+            .tree
+            .first(part.roots[0], &PROJECT_FILES)
+            .filter(|_| matches!(part.extension, "cs" | "fs" | "vb" | "razor"))
+        else {
+            return Vec::new();
+        };
         let reference = |dir: &'a str| {
             let project = self.tree.first(dir, &PROJECT_FILES)?;
             let is_ours = |dir: &&str| self.apps().owns(part.app, dir);
@@ -83,10 +106,17 @@ impl<'a> Facts<'a> {
         self.tests.get((part.app, format!("outside {}", part.stack_id())), || {
             let names = self.import_names(part);
             let dirs = paths::upward(part.app).skip(1).flat_map(|above| self.tree.subdirectories(above));
-            let test_dirs = dirs.filter(|dir| regex!(r"(?i)^(?:__)?(?:tests?|specs?|e2e)(?:__)?$|[-_]tests?$|^tests?[-_]").is_match(paths::name(dir)));
+            let test_dirs = dirs.filter(|dir| {
+                regex!(r"(?i)^(?:__)?(?:tests?|specs?|e2e)(?:__)?$|[-_]tests?$|^tests?[-_]").is_match(paths::name(dir))
+            });
             let files = test_dirs.flat_map(|dir| self.tree.under(dir)).copied();
-            let is_test = |path: &&str| !layout::is_foreign(path) && !paths::is_within(path, part.app) && layout::is_test(self.catalog, path);
-            files.filter(is_test).filter(|path| self.is_test_code(part, path)).find_map(|path| self.import_of(path, part, &names))
+            let is_test = |path: &&str| {
+                !layout::is_foreign(path) && !paths::is_within(path, part.app) && layout::is_test(self.catalog, path)
+            };
+            files
+                .filter(is_test)
+                .filter(|path| self.is_test_code(part, path))
+                .find_map(|path| self.import_of(path, part, &names))
         })
     }
 
@@ -95,7 +125,12 @@ impl<'a> Facts<'a> {
         let mut names = Vec::new();
         for (root, sources) in part.roots.iter().zip(&part.main_sources) {
             names.extend(self.package_name(root, "package.json"));
-            names.extend(["Cargo.toml", "pyproject.toml"].iter().filter_map(|it| self.package_name(root, it)).map(|it| it.replace('-', "_")));
+            names.extend(
+                ["Cargo.toml", "pyproject.toml"]
+                    .iter()
+                    .filter_map(|it| self.package_name(root, it))
+                    .map(|it| it.replace('-', "_")),
+            );
             let Some(&first) = sources.first() else { continue };
             let declaration = match part.extension {
                 "go" => self.tree.file_at(root, "go.mod").map(|path| self.code(path)),
@@ -114,11 +149,21 @@ impl<'a> Facts<'a> {
 
     fn import_of(&self, test: &'a str, part: &Part<'a>, names: &[String]) -> Option<Link> {
         let code = self.code(test);
-        let imports = regex!(r#"(?m)^\s*(?:use|import|from|extern crate)\s+[\w\\.]+|(?:from|import|require\w*)\s*\(?\s*['"][^'"\n]+['"]|^\s*(?:\w+ )?"[^"\n]+"$|\b\w+::"#);
+        let imports = regex!(
+            r#"(?m)^\s*(?:use|import|from|extern crate)\s+[\w\\.]+|(?:from|import|require\w*)\s*\(?\s*['"][^'"\n]+['"]|^\s*(?:\w+ )?"[^"\n]+"$|\b\w+::"#
+        );
         let found = imports.find_iter(&code).find(|import| {
-            let written = string_literals(import.as_str()).pop().or(import.as_str().split_whitespace().last()).unwrap_or_default();
-            let is_named = |name: &String| written.strip_prefix(name.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':', '\\']));
-            let by_path = || paths::join(paths::parent(test), written).is_some_and(|it| self.apps().owns(part.app, &it));
+            let written = string_literals(import.as_str())
+                .pop()
+                .or(import.as_str().split_whitespace().last())
+                .unwrap_or_default();
+            let is_named = |name: &String| {
+                written
+                    .strip_prefix(name.as_str())
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':', '\\']))
+            };
+            let by_path =
+                || paths::join(paths::parent(test), written).is_some_and(|it| self.apps().owns(part.app, &it));
             if written.starts_with("../") { by_path() } else { names.iter().any(is_named) }
         })?;
         Some(Link::new(test, line_at(&code, found.end()), line_around(&code, found.end())))

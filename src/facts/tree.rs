@@ -214,7 +214,11 @@ impl<'a> Tree<'a> {
     }
 
     /// Reads many files on all cores and keeps what `examine` gives, in the files' order. The texts are not kept.
-    pub(crate) fn search<T: Send>(&self, files: &[&'a str], examine: impl Fn(&'a str, &str) -> Option<T> + Sync) -> Vec<T> {
+    pub(crate) fn search<T: Send>(
+        &self,
+        files: &[&'a str],
+        examine: impl Fn(&'a str, &str) -> Option<T> + Sync,
+    ) -> Vec<T> {
         let (snapshot, indices) = (self.snapshot, &self.indices);
         let results: Vec<_> = files
             .par_iter()
@@ -240,7 +244,11 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn warn(&self, path: &str, line: usize, message: impl Into<String>) {
-        self.warnings.borrow_mut().insert(Warning { path: path.to_owned(), line: line.max(1), message: message.into() });
+        self.warnings.borrow_mut().insert(Warning {
+            path: path.to_owned(),
+            line: line.max(1),
+            message: message.into(),
+        });
     }
 
     pub(crate) fn warnings(&self) -> Vec<Warning> {

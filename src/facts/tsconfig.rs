@@ -20,7 +20,9 @@ pub(crate) enum Setting {
 impl<'a> Facts<'a> {
     /// The file that a relative path or a workspace package's name stands for, as Node would find it.
     pub(crate) fn resolve_module(&self, from: &str, specifier: &str, suffixes: &[&str]) -> Option<&'a str> {
-        let with_suffix = |base: &str| suffixes.iter().find_map(|suffix| self.tree.file(format!("{base}{suffix}").trim_start_matches('/')));
+        let with_suffix = |base: &str| {
+            suffixes.iter().find_map(|suffix| self.tree.file(format!("{base}{suffix}").trim_start_matches('/')))
+        };
         if specifier.starts_with('.') {
             let base = paths::join(paths::parent(from), specifier)?;
             return with_suffix(&base).or_else(|| with_suffix(base.strip_suffix(".js")?));
@@ -30,7 +32,11 @@ impl<'a> Facts<'a> {
             let manifest = self.tree.data(&paths::child(member, "package.json"));
             let inside = paths::strip(specifier, manifest["name"].text().filter(|name| !name.is_empty())?)?;
             let export = if inside.is_empty() { ".".to_owned() } else { format!("./{inside}") };
-            let entry = manifest["exports"][&*export].or(if inside.is_empty() { manifest["exports"].or(&manifest["main"]) } else { Node::absent() });
+            let entry = manifest["exports"][&*export].or(if inside.is_empty() {
+                manifest["exports"].or(&manifest["main"])
+            } else {
+                Node::absent()
+            });
             let mut targets = entry.select("**").into_iter().filter_map(Node::text).chain([inside]);
             targets.find_map(|target| with_suffix(&paths::join(member, target)?))
         })

@@ -43,52 +43,95 @@ struct FileUse {
 }
 
 fn is_env_example(path: &str) -> bool {
-    let name = regex!(r"(?i)^(?:(?:[\w.-]*\.)?env(?:[._-][\w-]+)*[._-](?:example|sample|dist|template)(?:\.[\w-]+)?|\.?(?:example|sample|template)\.env)$");
+    let name = regex!(
+        r"(?i)^(?:(?:[\w.-]*\.)?env(?:[._-][\w-]+)*[._-](?:example|sample|dist|template)(?:\.[\w-]+)?|\.?(?:example|sample|template)\.env)$"
+    );
     name.is_match(paths::name(path)) && !regex!(r"\.(?:[jt]s|py|php|rb|json|ya?ml)$").is_match(path)
 }
 
 impl<'a> Facts<'a> {
     /// The committed example configurations that a developer is meant to copy.
     pub(crate) fn example_configs(&self) -> Vec<&'a str> {
-        let copied = regex!(r"(?i)\.(?:ya?ml|json|toml|ini|conf|cfg|properties|py|php|rb|exs)[.-](?:example|sample)$|(?:config|settings|secrets|database|credentials|local)[\w-]*[._-](?:example|sample)\.\w+$");
+        let copied = regex!(
+            r"(?i)\.(?:ya?ml|json|toml|ini|conf|cfg|properties|py|php|rb|exs)[.-](?:example|sample)$|(?:config|settings|secrets|database|credentials|local)[\w-]*[._-](?:example|sample)\.\w+$"
+        );
         let is_example = |path: &&str| {
             let may_be = ["xample", "ample", "dist", "emplate"].iter().any(|word| paths::name(path).contains(word));
             may_be && !layout::is_excluded(path) && (is_env_example(path) || copied.is_match(path))
         };
-        self.tree.files().iter().copied().filter(is_example).filter(|path| !self.tree.text(path).trim().is_empty()).collect()
+        self.tree
+            .files()
+            .iter()
+            .copied()
+            .filter(is_example)
+            .filter(|path| !self.tree.text(path).trim().is_empty())
+            .collect()
     }
 
     pub(crate) fn variables(&self) -> &Variables<'a> {
         self.variables.get_or_init(|| {
             let (catalog, sources) = (self.catalog, &self.apps().sources);
-            let is_helper = |path: &str| layout::is_test(catalog, path) || paths::directories(path).any(|it| any_wildcard(&["script", "scripts", "tools", "hack"], it));
-            let scanned_by = |path: &str| catalog.stack_of_source(path).filter(|stack| !stack.environment.reads.is_empty());
-            let files: Vec<&str> = self.tree.files().iter().copied().filter(|it| scanned_by(it).is_some() && !layout::is_excluded(it) && !is_helper(it)).collect();
-            let uses = self.tree.search(&files, |path, text| Some((path, uses_in(catalog, scanned_by(path)?, path, text)?)));
+            let is_helper = |path: &str| {
+                layout::is_test(catalog, path)
+                    || paths::directories(path).any(|it| any_wildcard(&["script", "scripts", "tools", "hack"], it))
+            };
+            let scanned_by =
+                |path: &str| catalog.stack_of_source(path).filter(|stack| !stack.environment.reads.is_empty());
+            let files: Vec<&str> = self
+                .tree
+                .files()
+                .iter()
+                .copied()
+                .filter(|it| scanned_by(it).is_some() && !layout::is_excluded(it) && !is_helper(it))
+                .collect();
+            let uses =
+                self.tree.search(&files, |path, text| Some((path, uses_in(catalog, scanned_by(path)?, path, text)?)));
             let written: BTreeSet<&String> = uses.iter().flat_map(|(_, file)| &file.writes).collect();
-            let is_provided = |name: &str| catalog.files().any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN";
+            let is_provided = |name: &str| {
+                catalog.files().any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN"
+            };
             let (mut read, mut schema) = (BTreeMap::new(), BTreeMap::new());
             for (path, file) in &uses {
                 // A tool's configuration can set variables, but what it reads is the tool's business.
-                for link in file.reads.iter().filter(|it| sources.binary_search(path).is_ok() && !written.contains(&it.text) && !is_provided(&it.text)) {
+                for link in file.reads.iter().filter(|it| {
+                    sources.binary_search(path).is_ok() && !written.contains(&it.text) && !is_provided(&it.text)
+                }) {
                     read.entry(link.text.clone()).or_insert_with(|| link.clone());
                 }
                 for link in &file.fields {
                     schema.entry(link.text.to_ascii_uppercase()).or_insert_with(|| link.clone());
                 }
             }
-            let name_of = |path: &&'a str| catalog.language_of(path).map(|it| it.name.as_str()).or_else(|| Some(&catalog.stack_of_source(path)?.name));
-            let unscanned = sources.iter().filter(|it| scanned_by(it).is_none() && !is_helper(it)).filter_map(name_of).collect();
+            let name_of = |path: &&'a str| {
+                catalog
+                    .language_of(path)
+                    .map(|it| it.name.as_str())
+                    .or_else(|| Some(&catalog.stack_of_source(path)?.name))
+            };
+            let unscanned =
+                sources.iter().filter(|it| scanned_by(it).is_none() && !is_helper(it)).filter_map(name_of).collect();
             Variables { read, schema, examples: self.example_keys(), unscanned }
         })
     }
 
     fn example_keys(&self) -> Vec<ExampleKey<'a>> {
         let mut keys = Vec::new();
-        for &path in self.tree.files().iter().filter(|path| paths::name(path).contains("env") && is_env_example(path) && !layout::is_foreign(path)) {
+        for &path in self
+            .tree
+            .files()
+            .iter()
+            .filter(|path| paths::name(path).contains("env") && is_env_example(path) && !layout::is_foreign(path))
+        {
             for (line, text) in numbered(&self.tree.text(path)) {
-                if let Some(key) = regex!(r#"^[\s#;]*(?:export\s+)?([A-Za-z_]\w*)\s*(?:=\s*["']?([^"'\s]*)|$)"#).captures(text) {
-                    keys.push(ExampleKey { name: key[1].to_owned(), value: key.get(2).map_or("", |it| it.as_str()).to_owned(), path, line });
+                if let Some(key) =
+                    regex!(r#"^[\s#;]*(?:export\s+)?([A-Za-z_]\w*)\s*(?:=\s*["']?([^"'\s]*)|$)"#).captures(text)
+                {
+                    keys.push(ExampleKey {
+                        name: key[1].to_owned(),
+                        value: key.get(2).map_or("", |it| it.as_str()).to_owned(),
+                        path,
+                        line,
+                    });
                 }
             }
         }
@@ -99,18 +142,29 @@ impl<'a> Facts<'a> {
 fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<FileUse> {
     const MINIFIED_LINE: usize = 2000;
     let environment = &stack.environment;
-    if !environment.mentions.is_empty() && !environment.mentions.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some()) {
+    if !environment.mentions.is_empty()
+        && !environment.mentions.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+    {
         return None;
     }
-    let end = environment.ends_at.iter().flat_map(|marker| marker.finds(text)).next().map_or(text.len(), |found| found.start());
+    let end = environment
+        .ends_at
+        .iter()
+        .flat_map(|marker| marker.finds(text))
+        .next()
+        .map_or(text.len(), |found| found.start());
     let text = &text[..end];
     let (regions, lines) = (std::cell::OnceCell::new(), std::cell::OnceCell::new());
     let region = |offset: usize| region_at(regions.get_or_init(|| syntax_of(catalog, path).regions(text)), offset);
-    let link = |offset: usize, name: &str| Link::new(path, lines.get_or_init(|| LineIndex::new(text)).line(offset), name);
+    let link =
+        |offset: usize, name: &str| Link::new(path, lines.get_or_init(|| LineIndex::new(text)).line(offset), name);
     let mut found = FileUse::default();
-    for call in environment.reads.iter().filter_map(|pattern| pattern.regex()).flat_map(|pattern| pattern.captures_iter(text)) {
+    for call in
+        environment.reads.iter().filter_map(|pattern| pattern.regex()).flat_map(|pattern| pattern.captures_iter(text))
+    {
         let (Some(whole), Some(names)) = (call.get(0), call.iter().skip(1).flatten().next()) else { continue };
-        let start = whole.start() + whole.as_str().find(|it: char| it.is_ascii_alphabetic() || it == '{').unwrap_or_default();
+        let start =
+            whole.start() + whole.as_str().find(|it: char| it.is_ascii_alphabetic() || it == '{').unwrap_or_default();
         if region(start).is_none() && line_around(text, start).len() < MINIFIED_LINE {
             // Destructuring reads several at once.
             let each = regex!(r"(?:^|,)\s*([A-Za-z_]\w*)").captures_iter(names.as_str()).filter_map(|it| it.get(1));
@@ -118,9 +172,17 @@ fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<F
         }
     }
     let is_live = |name: &regex::Match<'_>| region(name.start()) != Some(crate::parse::code::Region::Comment);
-    found.writes = environment.writes.iter().flat_map(|pattern| pattern.finds(text)).filter(is_live).map(|it| it.as_str().to_owned()).collect();
+    found.writes = environment
+        .writes
+        .iter()
+        .flat_map(|pattern| pattern.finds(text))
+        .filter(is_live)
+        .map(|it| it.as_str().to_owned())
+        .collect();
     for schema in &environment.schemas {
-        if schema.directory.as_ref().is_none_or(|dir| paths::directories(path).any(|it| it == dir)) && schema.marker.as_ref().is_none_or(|it| it.is_match(text)) {
+        if schema.directory.as_ref().is_none_or(|dir| paths::directories(path).any(|it| it.eq_ignore_ascii_case(dir)))
+            && schema.marker.as_ref().is_none_or(|it| it.is_match(text))
+        {
             found.fields.extend(schema.field.finds(text).filter(is_live).map(|name| link(name.start(), name.as_str())));
         }
     }

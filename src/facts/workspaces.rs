@@ -77,7 +77,8 @@ impl<'a> Facts<'a> {
         }
         let Some(glob) = path_glob(&pattern).filter(|_| is_glob(&pattern)) else { return Vec::new() };
         let base = paths::upward(&pattern).find(|it| !is_glob(it)).unwrap_or_default();
-        let depth_limit = if pattern.contains(['{']) || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
+        let depth_limit =
+            if pattern.contains(['{']) || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
         let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.tree.directory(base)));
         while let Some(current) = pending.pop() {
             // `a/**` takes in `a` itself, as the package managers read it.
@@ -95,34 +96,46 @@ impl<'a> Facts<'a> {
 
     /// The projects that the Gradle settings in `dir` include, by their `a:b` path.
     pub(crate) fn gradle_projects(&self, dir: &str) -> BTreeMap<String, &'a str> {
-        let Some(code) = self.tree.first(dir, &GRADLE_SETTINGS).map(|path| self.code(path)) else { return BTreeMap::new() };
+        let Some(code) = self.tree.first(dir, &GRADLE_SETTINGS).map(|path| self.code(path)) else {
+            return BTreeMap::new();
+        };
         let mut directories = BTreeMap::new();
-        for call in regex!(r"\binclude(\w*)[ \t]*(\(|(?:['\x22][^\n]*,[ \t]*\n\s*)*['\x22][^\n]*)").captures_iter(&code) {
-            let Some(start) = call.get(2).filter(|_| !matches!(&call[1], "Build" | "Flat") && !call[1].starts_with("Group")) else {
+        for call in regex!(r"\binclude(\w*)[ \t]*(\(|(?:['\x22][^\n]*,[ \t]*\n\s*)*['\x22][^\n]*)").captures_iter(&code)
+        {
+            let Some(start) =
+                call.get(2).filter(|_| !matches!(&call[1], "Build" | "Flat") && !call[1].starts_with("Group"))
+            else {
                 continue;
             };
             let end = if start.as_str() == "(" { closing(code.as_bytes(), start.start(), b'(', b')') } else { None };
             for name in string_literals(&code[start.start()..end.unwrap_or(start.end())]) {
-                directories.insert(name.trim_start_matches(':').to_owned(), name.trim_start_matches(':').replace(':', "/"));
+                directories
+                    .insert(name.trim_start_matches(':').to_owned(), name.trim_start_matches(':').replace(':', "/"));
             }
         }
-        let moved = regex!(r#"roject\(\s*['"]:?([^'"]+)['"]\s*\)\??\.projectDir\s*=[^'"\n]*['"](?:\$\{?\w+\}?/)?([^'"]+)['"]"#);
+        let moved =
+            regex!(r#"roject\(\s*['"]:?([^'"]+)['"]\s*\)\??\.projectDir\s*=[^'"\n]*['"](?:\$\{?\w+\}?/)?([^'"]+)['"]"#);
         directories.extend(moved.captures_iter(&code).map(|it| (it[1].to_owned(), it[2].to_owned())));
-        let existing = |(name, relative): (String, String)| Some((name, self.tree.directory(&paths::join(dir, &relative)?)?));
+        let existing =
+            |(name, relative): (String, String)| Some((name, self.tree.directory(&paths::join(dir, &relative)?)?));
         directories.into_iter().filter_map(existing).collect()
     }
 
     /// `buildSrc`, and the included builds that make Gradle plugins.
     pub(crate) fn gradle_build_logic(&self) -> Vec<&'a str> {
         let mut found = Vec::new();
-        for &path in self.tree.files().iter().filter(|it| paths::name(it).contains(".gradle") && !layout::is_excluded(it)) {
+        for &path in
+            self.tree.files().iter().filter(|it| paths::name(it).contains(".gradle") && !layout::is_excluded(it))
+        {
             let dir = paths::parent(path);
             found.extend(self.tree.directory(&paths::child(dir, "buildSrc")));
             if !GRADLE_SETTINGS.contains(&paths::name(path)) {
                 continue;
             }
             for included in regex!(r#"includeBuild\s*\(?\s*['"]([^'"]+)"#).captures_iter(&self.code(path)) {
-                let Some(build) = paths::join(dir, &included[1]).and_then(|it| self.tree.directory(&it)) else { continue };
+                let Some(build) = paths::join(dir, &included[1]).and_then(|it| self.tree.directory(&it)) else {
+                    continue;
+                };
                 let plugins = regex!(r"kotlin-dsl|gradle-plugin|gradlePlugin\s*\{");
                 let scripts = self.tree.find_all(build, &["build.gradle*", "*/build.gradle*"]);
                 if !paths::is_within(dir, build) && scripts.into_iter().any(|it| plugins.is_match(&self.code(it))) {

@@ -8,7 +8,7 @@ use super::{Node, Value};
 /// Sections are maps under their name. Keys before the first section stand at the top.
 pub(super) fn parse(text: &str) -> Node {
     let mut top = Vec::new();
-    let mut sections: Vec<(String, usize, Vec<(String, Node)>)> = Vec::new();
+    let mut sections: Vec<(String, usize, Vec<_>)> = Vec::new();
     let mut key_indentation = usize::MAX;
     for (number, line) in numbered(text) {
         let content = line.trim();

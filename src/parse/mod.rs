@@ -53,7 +53,7 @@ impl Format {
                 Self::Xml
             }
             (".flake8" | ".coveragerc" | ".pylintrc" | "pylintrc" | ".importlinter", _)
-            | (".editorconfig" | ".globalconfig", _)
+            | (".editorconfig" | ".globalconfig" | ".npmrc", _)
             | (_, "ini" | "cfg" | "properties" | "globalconfig") => Self::Ini,
             (_, "js" | "cjs" | "mjs" | "ts" | "cts" | "mts") => Self::JavaScript,
             (_, "") if name.ends_with("rc") && text.trim_start().starts_with(['{', '/']) => Self::Json,
@@ -65,7 +65,7 @@ impl Format {
     pub(crate) fn parse(self, text: &str) -> Result<Node, ParseError> {
         let (name, parsed) = match self {
             Self::Json => ("JSON", json::parse(text)),
-            Self::Yaml => ("YAML", yaml::parse(text)),
+            Self::Yaml => ("YAML", yaml::parse(text).or_else(|error| yaml::parse_template(text).ok_or(error))),
             Self::Toml => ("TOML", toml::parse(text)),
             Self::Xml => ("XML", xml::parse(text)),
             Self::Ini => ("INI", Ok(ini::parse(text))),
@@ -115,7 +115,8 @@ mod tests {
 
     #[test]
     fn javascript_objects_are_data_and_comments_are_not() {
-        let text = "const floor = 80\nexport default defineConfig({ test: { coverage: {\n// all: 1,\nlines: floor } } })";
+        let text =
+            "const floor = 80\nexport default defineConfig({ test: { coverage: {\n// all: 1,\nlines: floor } } })";
         let node = Format::JavaScript.parse(text).unwrap();
         let values: Vec<_> = node.select("**.coverage.*").iter().map(|node| (node.line, node.text())).collect();
         assert_eq!(values, [(4, Some("80"))]);

@@ -12,15 +12,33 @@ pub(crate) type Block = Vec<Statement>;
 #[derive(Debug)]
 pub(crate) enum Statement {
     Command(Command),
-    Assign { name: String, values: Vec<Word>, appends: bool },
+    Assign {
+        name: String,
+        values: Vec<Word>,
+        appends: bool,
+    },
     /// `first || fallback`
     Or(Block, Block),
     Subshell(Block),
     /// A branch or loop condition, and the blocks that may follow it.
-    If { condition: Block, then: Block, otherwise: Block },
-    For { name: String, items: Vec<Word>, body: Block },
-    Case { subject: Word, arms: Vec<(Vec<String>, Block)> },
-    Function { name: String, body: Rc<Block> },
+    If {
+        condition: Block,
+        then: Block,
+        otherwise: Block,
+    },
+    For {
+        name: String,
+        items: Vec<Word>,
+        body: Block,
+    },
+    Case {
+        subject: Word,
+        arms: Vec<(Vec<String>, Block)>,
+    },
+    Function {
+        name: String,
+        body: Rc<Block>,
+    },
 }
 
 #[derive(Debug)]
@@ -235,13 +253,17 @@ impl Lowering<'_> {
         }
         let source = self.source(syntax);
         let part = match syntax.kind() {
-            "raw_string" | "ansi_c_string" => Part::Literal(source.trim_start_matches('$').trim_matches('\'').to_owned()),
+            "raw_string" | "ansi_c_string" => {
+                Part::Literal(source.trim_start_matches('$').trim_matches('\'').to_owned())
+            }
             "simple_expansion" | "expansion" => {
                 let inner = source.trim_start().trim_start_matches(['$', '{']);
                 let length = inner.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(inner.len());
                 let name = if length == 0 { inner.chars().take(1).collect() } else { inner[..length].to_owned() };
                 let operator = syntax.child_by_field_name("operator");
-                let after = children(syntax).into_iter().filter(|it| operator.is_some_and(|op| it.start_byte() > op.start_byte()));
+                let after = children(syntax)
+                    .into_iter()
+                    .filter(|it| operator.is_some_and(|op| it.start_byte() > op.start_byte()));
                 let operand = after.flat_map(|node| self.word(node, quoted, depth + 1)).collect();
                 let operator = operator.map_or("", |it| self.source(it)).to_owned();
                 // An array gives its items as separate words even in quotes.
@@ -249,7 +271,9 @@ impl Lowering<'_> {
                 Part::Variable { name, operator, operand, quoted }
             }
             "command_substitution" | "process_substitution" => Part::Output(self.blocks(children(syntax), depth)),
-            _ if syntax.named_child_count() == 0 && syntax.kind() != "string" => Part::Literal(unescape(source, quoted)),
+            _ if syntax.named_child_count() == 0 && syntax.kind() != "string" => {
+                Part::Literal(unescape(source, quoted))
+            }
             kind => return self.parts_with_gaps(syntax, quoted || kind == "string", depth),
         };
         vec![part]
@@ -267,6 +291,7 @@ impl Lowering<'_> {
             at = child.end_byte();
         }
         word.push(gap(at, syntax.end_byte()));
+        word.retain(|part| !matches!(part, Part::Literal(text) if text.is_empty()));
         word
     }
 }

@@ -24,9 +24,9 @@ impl Source<'_> {
     fn table(&self, table: &DeTable<'_>) -> Value {
         let mut entries: Vec<_> = table.iter().collect();
         entries.sort_by_key(|(key, _)| key.span().start);
-        let entries = entries
-            .into_iter()
-            .map(|(key, value)| (key.get_ref().to_string(), self.node(value).keyed_at(self.lines.line(key.span().start))));
+        let entries = entries.into_iter().map(|(key, value)| {
+            (key.get_ref().to_string(), self.node(value).keyed_at(self.lines.line(key.span().start)))
+        });
         Value::Map(entries.collect())
     }
 

@@ -36,7 +36,11 @@ pub(super) fn parse(text: &str) -> Result<Node, ParseError> {
                 continue;
             }
             Event::SequenceStart { anchor_id, tag, .. } => {
-                open.push(start(false, anchor_id, tag.filter(|tag| tag.suffix() == "reference").map(|it| it.original())));
+                open.push(start(
+                    false,
+                    anchor_id,
+                    tag.filter(|tag| tag.suffix() == "reference").map(|it| it.original()),
+                ));
                 continue;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
@@ -74,6 +78,12 @@ pub(super) fn parse(text: &str) -> Result<Node, ParseError> {
         1 => documents.swap_remove(0),
         _ => Node::new(1, Value::List(documents)),
     })
+}
+
+/// Ruby's tools run their YAML through ERB first. This reads what stands around the tags.
+pub(super) fn parse_template(text: &str) -> Option<Node> {
+    let tags: Vec<_> = crate::pattern::regex!(r"(?s)<%.*?%>").find_iter(text).map(|tag| tag.range()).collect();
+    (!tags.is_empty()).then(|| parse(&super::code::blank(text, tags)).ok())?
 }
 
 fn close(open: Open) -> Node {

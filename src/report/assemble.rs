@@ -17,10 +17,19 @@ use crate::rubric::{Cause, Gap, Judged, Proof, Verdict};
 const MAX_RATIONALE: usize = 500;
 const MAX_EVIDENCE: usize = 20;
 
-pub(crate) fn assemble<'a>(facts: &Facts<'a>, verdicts: Vec<(&Signal, Verdict<'a>)>, name: &str, as_of: Date) -> Report {
+pub(crate) fn assemble<'a>(
+    facts: &Facts<'a>,
+    verdicts: Vec<(&Signal, Verdict<'a>)>,
+    name: &str,
+    as_of: Date,
+) -> Report {
     let mut findings = Vec::new();
-    let signals: Vec<SignalReport> = verdicts.into_iter().map(|(signal, verdict)| Assembly { facts, signal, as_of, findings: &mut findings }.signal(verdict)).collect();
-    let stack_ids = |app: &crate::facts::apps::App<'a>| app.parts.iter().filter_map(|part| Some(part.stack?.id.clone())).collect();
+    let signals: Vec<SignalReport> = verdicts
+        .into_iter()
+        .map(|(signal, verdict)| Assembly { facts, signal, as_of, findings: &mut findings }.signal(verdict))
+        .collect();
+    let stack_ids =
+        |app: &crate::facts::apps::App<'a>| app.parts.iter().filter_map(|part| Some(part.stack?.id.clone())).collect();
     Report {
         schema: SCHEMA.to_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -29,7 +38,12 @@ pub(crate) fn assemble<'a>(facts: &Facts<'a>, verdicts: Vec<(&Signal, Verdict<'a
         run_checks: false,
         as_of,
         commit: facts.tree.snapshot().commit().map(|(id, _)| id),
-        apps: facts.apps().list.iter().map(|app| AppReport { path: paths::shown(app.path).to_owned(), stacks: stack_ids(app) }).collect(),
+        apps: facts
+            .apps()
+            .list
+            .iter()
+            .map(|app| AppReport { path: paths::shown(app.path).to_owned(), stacks: stack_ids(app) })
+            .collect(),
         score: Score::of(signals.iter().map(SignalReport::ratio)),
         signals,
         findings,
@@ -73,7 +87,8 @@ impl<'a> Assembly<'_, 'a> {
             Verdict::Repo { result, parts, held, remark } => {
                 (report.numerator, report.denominator) = (Some(u32::from(result.is_ok())), Some(1));
                 report.apps = app_verdicts(&parts);
-                report.items = held.into_iter().map(|(subject, link)| Item { subject, location: link.location() }).collect();
+                report.items =
+                    held.into_iter().map(|(subject, link)| Item { subject, location: link.location() }).collect();
                 report.items.sort_by(|a, b| a.subject.cmp(&b.subject));
                 report.items.dedup_by(|a, b| a.subject == b.subject);
                 let summary = match &result {
@@ -81,13 +96,17 @@ impl<'a> Assembly<'_, 'a> {
                     Err(gaps) => gaps_text(gaps),
                 };
                 result.as_ref().err().into_iter().flatten().for_each(|gap| self.add_finding(None, gap));
-                report.chain = result.map_or_else(|gaps| gaps.into_iter().next().map(|gap| gap.chain).unwrap_or_default(), |proof| proof.chain().to_vec());
+                report.chain = result.map_or_else(
+                    |gaps| gaps.into_iter().next().map(|gap| gap.chain).unwrap_or_default(),
+                    |proof| proof.chain().to_vec(),
+                );
                 format!("{} {remark}", shorten(&summary, MAX_RATIONALE - remark.chars().count().min(300) - 1))
             }
             Verdict::Apps(parts) => {
                 report.apps = app_verdicts(&parts);
                 let count = |apps: usize| Some(u32::try_from(apps).unwrap_or(u32::MAX));
-                (report.numerator, report.denominator) = (count(report.apps.iter().filter(|app| app.pass).count()), count(report.apps.len()));
+                (report.numerator, report.denominator) =
+                    (count(report.apps.iter().filter(|app| app.pass).count()), count(report.apps.len()));
                 for (part, gap) in parts.iter().filter_map(|part| Some((part, part.outcome.as_ref().err()?))) {
                     self.add_finding(Some(part), gap);
                 }
@@ -98,21 +117,43 @@ impl<'a> Assembly<'_, 'a> {
         let deciding = report.apps.iter().filter(|_| report.chain.is_empty()).flat_map(|app| &app.chain);
         let of_findings = self.findings.iter().filter(|it| it.signal == signal.id).filter_map(|it| it.chain.last());
         let mut seen = BTreeSet::new();
-        report.evidence = report.chain.iter().chain(deciding).chain(of_findings).map(Link::location).filter(|it| seen.insert(it.clone())).take(MAX_EVIDENCE).collect();
+        report.evidence = report
+            .chain
+            .iter()
+            .chain(deciding)
+            .chain(of_findings)
+            .map(Link::location)
+            .filter(|it| seen.insert(it.clone()))
+            .take(MAX_EVIDENCE)
+            .collect();
         report
     }
 
     fn add_finding(&mut self, part: Option<&Judged<'a>>, gap: &Gap) {
         let (facts, signal) = (self.facts, self.signal);
-        let (app, stack) = (part.map(|part| paths::shown(part.app)), part.and_then(|part| part.stack).map(|stack| stack.id.as_str()));
+        let (app, stack) =
+            (part.map(|part| paths::shown(part.app)), part.and_then(|part| part.stack).map(|stack| stack.id.as_str()));
         let manifest = || {
             let (part, stack) = (part?, part?.stack?);
-            let roots = facts.apps().parts().filter(|it| it.app == part.app && it.stack_id() == stack.id).flat_map(|it| &it.roots);
-            roots.into_iter().find_map(|root| facts.tree.first(root, &stack.manifests)).map(|path| Link::new(path, 1, ""))
+            let roots = facts
+                .apps()
+                .parts()
+                .filter(|it| it.app == part.app && it.stack_id() == stack.id)
+                .flat_map(|it| &it.roots);
+            roots
+                .into_iter()
+                .find_map(|root| facts.tree.first(root, &stack.manifests))
+                .map(|path| Link::new(path, 1, ""))
         };
         // A report points at the file that a symlink leads to, since that is the one to edit.
-        let real = |link: Link| Location { path: facts.tree.file(&link.path).map_or(link.path, str::to_owned), line: link.line };
-        let is_hidden = !facts.tree.unreadable().is_empty() || (signal.reads_ci && gap.cause == Cause::Missing && facts.ci().unknown.iter().any(may_check_code));
+        let real = |link: Link| Location {
+            path: facts.tree.file(&link.path).map_or(link.path, str::to_owned),
+            line: link.line,
+        };
+        // Only the signals that search the sources can have missed something in a source file.
+        let may_hide = |path: &&str| signal.reads_sources || !crate::facts::layout::is_code(facts.catalog, path);
+        let is_hidden = facts.tree.unreadable().iter().any(may_hide)
+            || (signal.reads_ci && gap.cause == Cause::Missing && facts.ci().unknown.iter().any(may_check_code));
         self.findings.push(Finding {
             fingerprint: fingerprint(&signal.id, app, stack, &gap.subject),
             signal: signal.id.clone(),
@@ -125,7 +166,12 @@ impl<'a> Assembly<'_, 'a> {
             next: gap.next.clone().unwrap_or_else(|| signal.next.clone()),
             fix: Some(signal.fix),
             chain: gap.chain.clone(),
-            muted: facts.config.mute.iter().find(|it| it.signal == signal.id && it.holds_on(self.as_of)).map(|it| it.reason.clone()),
+            muted: facts
+                .config
+                .mute
+                .iter()
+                .find(|it| it.signal == signal.id && it.holds_on(self.as_of))
+                .map(|it| it.reason.clone()),
         });
     }
 }
@@ -139,7 +185,10 @@ fn app_verdicts(parts: &[Judged<'_>]) -> Vec<AppVerdict> {
     let verdict = |parts: &[Judged<'_>]| {
         let pass = parts.iter().all(|part| part.outcome.is_ok());
         // A failing app shows what fell short, not what its other stacks did well.
-        let chains = parts.iter().filter(|part| part.outcome.is_ok() == pass).map(|part| part.outcome.as_ref().map_or_else(|gap| &gap.chain[..], Proof::chain));
+        let chains = parts
+            .iter()
+            .filter(|part| part.outcome.is_ok() == pass)
+            .map(|part| part.outcome.as_ref().map_or_else(|gap| &gap.chain[..], Proof::chain));
         AppVerdict {
             path: paths::shown(parts[0].app).to_owned(),
             pass,
@@ -166,7 +215,8 @@ fn gap_text(gap: &Gap) -> String {
 
 fn gaps_text(gaps: &[Gap]) -> String {
     let texts: Vec<String> = gaps.iter().take(3).map(gap_text).collect();
-    let rest = if gaps.len() > texts.len() { format!("; and {} more", gaps.len() - texts.len()) } else { String::new() };
+    let rest =
+        if gaps.len() > texts.len() { format!("; and {} more", gaps.len() - texts.len()) } else { String::new() };
     format!("{}{rest}.", texts.join("; "))
 }
 
@@ -176,9 +226,21 @@ fn apps_text(parts: &[Judged<'_>], apps: &[AppVerdict]) -> String {
     let shown = parts.iter().find(|part| part.outcome.is_err()).or(parts.first());
     match (apps.len(), shown) {
         (1, Some(only)) if parts.len() == 1 => text(only),
-        (1, _) => parts.iter().map(|part| format!("{}: {}", part.stack.map_or("", |it| &it.id), shorten(&text(part), 220))).collect::<Vec<_>>().join("; "),
-        (all, Some(part)) if failing.is_empty() => format!("All {all} apps pass. {}: {}", paths::shown(part.app), text(part)),
-        (all, Some(part)) => format!("{} of {all} apps fail ({}). {}: {}", failing.len(), list(&failing, 5), paths::shown(part.app), text(part)),
+        (1, _) => parts
+            .iter()
+            .map(|part| format!("{}: {}", part.stack.map_or("", |it| &it.id), shorten(&text(part), 220)))
+            .collect::<Vec<_>>()
+            .join("; "),
+        (all, Some(part)) if failing.is_empty() => {
+            format!("All {all} apps pass. {}: {}", paths::shown(part.app), text(part))
+        }
+        (all, Some(part)) => format!(
+            "{} of {all} apps fail ({}). {}: {}",
+            failing.len(),
+            list(&failing, 5),
+            paths::shown(part.app),
+            text(part)
+        ),
         (_, None) => String::new(),
     }
 }
@@ -191,22 +253,46 @@ fn notes(facts: &Facts<'_>, as_of: Date) -> Vec<String> {
     if facts.config.corrects_discovery() {
         notes.push(format!("App discovery is corrected by {}.", config::FILE));
     }
-    let stackless: Vec<&str> = facts.apps().parts().filter(|part| part.stack.is_none()).map(|part| paths::shown(part.app)).collect();
+    let stackless: Vec<&str> =
+        facts.apps().parts().filter(|part| part.stack.is_none()).map(|part| paths::shown(part.app)).collect();
     if !stackless.is_empty() {
-        notes.push(format!("No known stack carries the code of {}, so the catch-all rules alone decide.", list(&stackless, 5)));
+        notes.push(format!(
+            "No known stack carries the code of {}, so the catch-all rules alone decide.",
+            list(&stackless, 5)
+        ));
     }
     let in_use: BTreeSet<&str> = facts.apps().parts().map(|part| part.stack_id()).collect();
     for stack in in_use.into_iter().filter_map(|id| facts.catalog.stack(id)) {
-        let without_row: Vec<&str> = facts.catalog.signals.iter().filter(|it| it.per_stack && !stack.rows.contains_key(&it.id)).map(|it| it.id.as_str()).collect();
+        let without_row: Vec<&str> = facts
+            .catalog
+            .signals
+            .iter()
+            .filter(|it| it.per_stack && !stack.rows.contains_key(&it.id))
+            .map(|it| it.id.as_str())
+            .collect();
         if stack.file_is_missing {
             notes.push(format!("The stack file of {} is missing, so the catch-all rules alone decide.", stack.id));
         } else if !without_row.is_empty() {
-            notes.push(format!("The stack {} has no row for {}, so the catch-all rules decide there.", stack.id, without_row.join(", ")));
+            notes.push(format!(
+                "The stack {} has no row for {}, so the catch-all rules decide there.",
+                stack.id,
+                without_row.join(", ")
+            ));
         }
     }
-    let unknown: Vec<String> = facts.ci().unknown.iter().filter(|call| may_check_code(call)).map(|call| format!("{} ({})", call.text, call.location())).collect();
+    let unknown: Vec<String> = facts
+        .ci()
+        .unknown
+        .iter()
+        .filter(|call| may_check_code(call))
+        .map(|call| format!("{} ({})", call.text, call.location()))
+        .collect();
     if !unknown.is_empty() {
-        notes.push(format!("What runs in {} is unknown and earns nothing; `[[external]]` in {} can declare it.", list(&unknown, 2), config::FILE));
+        notes.push(format!(
+            "What runs in {} is unknown and earns nothing; `[[external]]` in {} can declare it.",
+            list(&unknown, 2),
+            config::FILE
+        ));
     }
     for mute in &facts.config.mute {
         let state = match mute.expires {

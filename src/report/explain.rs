@@ -10,7 +10,10 @@ use crate::evidence::Link;
 const WIDTH: usize = 100;
 
 fn paragraph(text: &str, first: &str, rest: &str) -> String {
-    textwrap::fill(&printable(text), textwrap::Options::new(WIDTH).initial_indent(first).subsequent_indent(rest).break_words(false))
+    textwrap::fill(
+        &printable(text),
+        textwrap::Options::new(WIDTH).initial_indent(first).subsequent_indent(rest).break_words(false),
+    )
 }
 
 fn mark(signal: &SignalReport) -> String {
@@ -31,7 +34,8 @@ pub(crate) fn overview(catalog: &Catalog, report: Option<&Report>) -> String {
         lines.push(format!("{BOLD}Group {}: {}{BOLD:#}", group.number(), group.title().to_lowercase()));
         for signal in catalog.signals.iter().filter(|signal| signal.group == group) {
             let verdict = report.and_then(|report| report.signal(&signal.id));
-            let (mark, ratio) = verdict.map_or_else(|| (" ".to_owned(), String::new()), |it| (mark(it), it.shown_ratio()));
+            let (mark, ratio) =
+                verdict.map_or_else(|| (" ".to_owned(), String::new()), |it| (mark(it), it.shown_ratio()));
             lines.push(format!("  {mark} {:<33}{ratio:>7}  {}", signal.id, signal.title));
         }
     }
@@ -41,7 +45,8 @@ pub(crate) fn overview(catalog: &Catalog, report: Option<&Report>) -> String {
 
 /// What passes in each stack, and then in any.
 fn rows<'c>(catalog: &'c Catalog, signal: &'c Signal) -> Vec<(&'c str, &'c str)> {
-    let of_stacks = catalog.stacks.iter().filter_map(|stack| Some((stack.id.as_str(), stack.rows.get(&signal.id)?.wants.as_str())));
+    let of_stacks =
+        catalog.stacks.iter().filter_map(|stack| Some((stack.id.as_str(), stack.rows.get(&signal.id)?.wants.as_str())));
     let rows = of_stacks.chain(signal.catch_all.iter().map(|catch_all| ("any stack", catch_all.wants.as_str())));
     // A row's text is written to follow "no", and may go on to say what else is absent.
     rows.map(|(stack, wants)| (stack, wants.split(", and no ").next().unwrap_or(wants))).collect()
@@ -50,12 +55,23 @@ fn rows<'c>(catalog: &'c Catalog, signal: &'c Signal) -> Vec<(&'c str, &'c str)>
 pub(crate) fn signal(catalog: &Catalog, signal: &Signal, report: Option<&Report>) -> String {
     let mut lines = vec![
         format!("{BOLD}{}{BOLD:#}: {}", signal.id, signal.title),
-        format!("{DIM}group {}, scored per {}, fix class {}{DIM:#}", signal.group.number(), signal.scope.name(), signal.fix.name()),
+        format!(
+            "{DIM}group {}, scored per {}, fix class {}{DIM:#}",
+            signal.group.number(),
+            signal.scope.name(),
+            signal.fix.name()
+        ),
         format!("\n{BOLD}Why it matters{BOLD:#}\n{}", paragraph(&signal.why, "  ", "  ")),
         format!("\n{BOLD}What passes{BOLD:#}\n{}", paragraph(&signal.passes, "  ", "  ")),
     ];
-    lines.extend(rows(catalog, signal).into_iter().map(|(stack, wants)| paragraph(wants, &format!("    {:<23}", printable(stack)), &" ".repeat(27))));
-    lines.extend(signal.skipped_when.iter().map(|when| format!("\n{BOLD}Skipped when{BOLD:#}\n{}", paragraph(when, "  ", "  "))));
+    lines.extend(
+        rows(catalog, signal)
+            .into_iter()
+            .map(|(stack, wants)| paragraph(wants, &format!("    {:<23}", printable(stack)), &" ".repeat(27))),
+    );
+    lines.extend(
+        signal.skipped_when.iter().map(|when| format!("\n{BOLD}Skipped when{BOLD:#}\n{}", paragraph(when, "  ", "  "))),
+    );
     if let Some((report, verdict)) = report.and_then(|report| Some((report, report.signal(&signal.id)?))) {
         lines.push(format!("\n{BOLD}In {}{BOLD:#}: {}", printable(&report.repository), verdict.shown_ratio()));
         lines.extend(here(report, verdict));
@@ -68,18 +84,31 @@ fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
     let findings = report.findings_of(&verdict.id);
     if verdict.scope == crate::catalog::Scope::Repo || verdict.ratio().is_none() {
         if verdict.passes() || verdict.ratio().is_none() {
-            lines.push(paragraph(&verdict.rationale.replace(&super::assemble::chain_text(&verdict.chain), "").replace(": ", if verdict.passes() { ". " } else { ": " }), &format!("  {} ", mark(verdict)), "    "));
+            lines.push(paragraph(
+                &verdict
+                    .rationale
+                    .replace(&super::assemble::chain_text(&verdict.chain), "")
+                    .replace(": ", if verdict.passes() { ". " } else { ": " }),
+                &format!("  {} ", mark(verdict)),
+                "    ",
+            ));
             lines.extend(chain(&verdict.chain));
         }
         lines.extend(findings.clone().flat_map(|it| finding(it, &format!("  {} ", tick(false)))));
     }
     for app in &verdict.apps {
-        let stacks: Vec<String> = app.stacks.iter().map(|(stack, passes)| format!("{} {}", printable(stack), if *passes { "passes" } else { "fails" })).collect();
+        let stacks: Vec<String> = app
+            .stacks
+            .iter()
+            .map(|(stack, passes)| format!("{} {}", printable(stack), if *passes { "passes" } else { "fails" }))
+            .collect();
         lines.push(format!("  {} {}  {DIM}{}{DIM:#}", tick(app.pass), printable(&app.path), stacks.join(", ")));
         if app.pass && verdict.chain.is_empty() {
             lines.extend(chain(&app.chain));
         }
-        lines.extend(findings.clone().filter(|it| it.app.as_ref() == Some(&app.path)).flat_map(|it| finding(it, "    ")));
+        lines.extend(
+            findings.clone().filter(|it| it.app.as_ref() == Some(&app.path)).flat_map(|it| finding(it, "    ")),
+        );
     }
     lines
 }
@@ -94,7 +123,12 @@ fn finding(finding: &Finding, lead: &str) -> Vec<String> {
 fn chain(links: &[Link]) -> impl Iterator<Item = String> {
     links.iter().enumerate().map(|(index, link)| {
         let declared = if link.path == config::FILE { " (declared)" } else { "" };
-        let line = format!("      {} {DIM}{}{DIM:#}  {}{declared}", if index == 0 { " " } else { "→" }, printable(&link.location().to_string()), printable(&link.text));
+        let line = format!(
+            "      {} {DIM}{}{DIM:#}  {}{declared}",
+            if index == 0 { " " } else { "→" },
+            printable(&link.location().to_string()),
+            printable(&link.text)
+        );
         line.trim_end().to_owned()
     })
 }
@@ -104,13 +138,20 @@ pub(crate) fn manual(catalog: &Catalog) -> String {
     let mut lines = vec![
         "# Signals\n".to_owned(),
         "<!-- Generated from signals/ and stacks/ by `readylint explain --markdown`. -->\n".to_owned(),
-        "The ids, groups, scopes, thresholds and formula are those of the `agent-readiness` skill by vanducng (MIT).".to_owned(),
+        "The ids, groups, scopes, thresholds and formula are those of the `agent-readiness` skill by vanducng (MIT)."
+            .to_owned(),
         "[How verdicts are decided](verdicts.md) defines the terms used here.".to_owned(),
     ];
     for group in Group::ALL {
         lines.push(format!("\n## Group {}: {}", group.number(), group.title().to_lowercase()));
         for signal in catalog.signals.iter().filter(|signal| signal.group == group) {
-            lines.push(format!("\n### {}\n\n{}. Scored per {}; fix class `{}`.", signal.id, signal.title, signal.scope.name(), signal.fix.name()));
+            lines.push(format!(
+                "\n### {}\n\n{}. Scored per {}; fix class `{}`.",
+                signal.id,
+                signal.title,
+                signal.scope.name(),
+                signal.fix.name()
+            ));
             lines.push(format!("\n{}\n\n**Passes when:** {}", signal.why, signal.passes));
             lines.extend(signal.skipped_when.iter().map(|when| format!("\n**Skipped when:** {when}")));
             let rows = rows(catalog, signal);

@@ -8,7 +8,8 @@ use crate::evidence::list;
 pub(crate) fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let text = printable(text);
-    let is_in_word = |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric);
+    let is_in_word =
+        |at: usize| text[..at].ends_with(char::is_alphanumeric) && text[at + 1..].starts_with(char::is_alphanumeric);
     for (at, character) in text.char_indices() {
         match character {
             '_' if is_in_word(at) => escaped.push(character),
@@ -50,26 +51,47 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
         format!("- Commit: {}", escape(&report.shown_source(usize::MAX))),
         format!("- Apps ({}): {}", apps.len(), escape(&list(&apps, 100))),
         format!("- Score: **{score}**: {}", score.reading()),
-        format!("- Signals: {} scored, {} skipped; none of the repository's commands was run", score.scored, score.skipped),
+        format!(
+            "- Signals: {} scored, {} skipped; none of the repository's commands was run",
+            score.scored, score.skipped
+        ),
     ];
     lines.extend(report.notes.iter().map(|note| format!("- Note: {}", prose(note))));
-    lines.extend(report.gates.iter().map(|it| format!("- Gate {}: {}; {}", it.name, if it.passed { "passed" } else { "**failed**" }, prose(&it.detail))));
+    lines.extend(report.gates.iter().map(|it| {
+        format!("- Gate {}: {}; {}", it.name, if it.passed { "passed" } else { "**failed**" }, prose(&it.detail))
+    }));
     lines.push("\n## Groups\n\n| Group | Score | Scored | Skipped |\n| --- | --: | --: | --: |".to_owned());
     for listed in Group::ALL {
         let score = report.group_score(listed);
-        lines.push(format!("| {}. {} | {:.1}% | {} | {} |", listed.number(), listed.title(), score.percent, score.scored, score.skipped));
+        lines.push(format!(
+            "| {}. {} | {:.1}% | {} | {} |",
+            listed.number(),
+            listed.title(),
+            score.percent,
+            score.scored,
+            score.skipped
+        ));
     }
     lines.push("\n## Signals\n\n| Signal | Group | Scope | Score | Evidence | Rationale |\n| --- | --: | --- | --: | --- | --- |".to_owned());
     for signal in report.signals.iter().filter(|signal| group.is_none_or(|only| only == signal.group)) {
         let evidence = escape(&list(&signal.evidence.iter().map(ToString::to_string).collect::<Vec<_>>(), 3));
         let determinism = signal.determinism.as_ref().map(|it| format!(" (determinism: {it})")).unwrap_or_default();
         let (id, number, scope) = (&signal.id, signal.group.number(), signal.scope.name());
-        lines.push(format!("| `{id}` | {number} | {scope} | {} | {evidence} | {}{determinism} |", signal.shown_ratio(), prose(&signal.rationale)));
+        lines.push(format!(
+            "| `{id}` | {number} | {scope} | {} | {evidence} | {}{determinism} |",
+            signal.shown_ratio(),
+            prose(&signal.rationale)
+        ));
     }
     lines.extend(gaps(report, group));
     if !report.warnings.is_empty() {
         lines.push("\n## Warnings\n".to_owned());
-        lines.extend(report.warnings.iter().map(|it| format!("- {}", escape(&format!("{}:{}: {}", it.path, it.line, it.message)))));
+        lines.extend(
+            report
+                .warnings
+                .iter()
+                .map(|it| format!("- {}", escape(&format!("{}:{}: {}", it.path, it.line, it.message)))),
+        );
     }
     lines.join("\n") + "\n"
 }
@@ -88,10 +110,18 @@ fn gaps(report: &Report, group: Option<Group>) -> Vec<String> {
             let findings: Vec<&Finding> = report.findings_of(&signal.id).collect();
             let Some(first) = findings.first() else { continue };
             lines.extend(heading.take());
-            lines.push(format!("- `{}` ({}, fix: {})", signal.id, signal.shown_ratio(), first.fix.map_or("propose", |fix| fix.name())));
-            let alike: Vec<_> = findings.chunk_by(|a, b| (&a.message, &a.next, &a.stack) == (&b.message, &b.next, &b.stack)).collect();
+            lines.push(format!(
+                "- `{}` ({}, fix: {})",
+                signal.id,
+                signal.shown_ratio(),
+                first.fix.map_or("propose", |fix| fix.name())
+            ));
+            let alike: Vec<_> =
+                findings.chunk_by(|a, b| (&a.message, &a.next, &a.stack) == (&b.message, &b.next, &b.stack)).collect();
             lines.extend(alike.iter().take(MAX_PER_SIGNAL).map(|alike| format!("  - {}", finding(alike))));
-            lines.extend((alike.len() > MAX_PER_SIGNAL).then(|| format!("  - and {} more", alike.len() - MAX_PER_SIGNAL)));
+            lines.extend(
+                (alike.len() > MAX_PER_SIGNAL).then(|| format!("  - and {} more", alike.len() - MAX_PER_SIGNAL)),
+            );
         }
     }
     lines
@@ -102,7 +132,11 @@ pub(super) fn finding(alike: &[&Finding]) -> String {
     let first = alike[0];
     let apps: Vec<&str> = alike.iter().filter_map(|it| it.app.as_deref()).collect();
     let stack = first.stack.as_ref().map(|stack| format!(" ({stack})")).unwrap_or_default();
-    let scope = if apps.is_empty() { String::new() } else { format!("In {}{stack}: ", list(&apps, 10)) };
+    let scope = if apps.is_empty() || (apps == ["."] && first.stack.is_none()) {
+        String::new()
+    } else {
+        format!("In {}{stack}: ", list(&apps, 10))
+    };
     let place = first.chain.last().map(|link| format!(" ({})", link.location())).unwrap_or_default();
     format!("{}{}{}. {}", escape(&scope), prose(&first.message), escape(&place), prose(&first.next))
 }

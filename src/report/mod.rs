@@ -172,8 +172,11 @@ impl AppReport {
 
 /// Text from a repository with its control characters written out, so that it cannot move a cursor or reorder a line.
 pub(crate) fn printable(text: &str) -> String {
-    let is_hidden = |it: char| it.is_control() || matches!(it, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let visible: String = text.chars().map(|it| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() }).collect();
+    let is_hidden = |it: char| {
+        it.is_control() || matches!(it, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let visible: String =
+        text.chars().map(|it| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() }).collect();
     // GitHub's runner acts on `##[` anywhere in a line of a log, and on `::` at the start of one.
     let visible = visible.replace("##[", "##\\[");
     if visible.trim_start().starts_with("::") { visible.replacen("::", "\\::", 1) } else { visible }

@@ -31,7 +31,12 @@ impl Score {
         }
         let whole = common * u128::from(u32::max(scored, 1));
         let tenths = u16::try_from((2000 * sum + whole) / (2 * whole)).unwrap_or(1000);
-        Self { percent: f64::from(tenths) / 10.0, level: u8::try_from(tenths / 200 + 1).map_or(5, |level| level.min(5)), scored, skipped }
+        Self {
+            percent: f64::from(tenths) / 10.0,
+            level: u8::try_from(tenths / 200 + 1).map_or(5, |level| level.min(5)),
+            scored,
+            skipped,
+        }
     }
 
     /// What the level means for an agent, in one line.

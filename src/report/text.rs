@@ -24,7 +24,10 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
     for listed in GAP_ORDER.into_iter().filter(|it| group.is_none_or(|only| only == *it)) {
         let gaps = gaps(report, listed, group.is_some());
         if !gaps.is_empty() {
-            lines.extend([String::new(), format!("{BOLD}Gaps in group {}: {}{BOLD:#}", listed.number(), listed.title().to_lowercase())]);
+            lines.extend([
+                String::new(),
+                format!("{BOLD}Gaps in group {}: {}{BOLD:#}", listed.number(), listed.title().to_lowercase()),
+            ]);
             has_gaps = true;
         }
         lines.extend(gaps);
@@ -35,7 +38,9 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
         lines.push(format!("{style}Gate {} {word}{style:#}: {}", gate.name, printable(&gate.detail)));
     }
     let opening = if has_gaps { "" } else { "No gaps. " };
-    lines.push(format!("{DIM}{opening}No command was run. `readylint explain SIGNAL` shows the evidence for any verdict.{DIM:#}"));
+    lines.push(format!(
+        "{DIM}{opening}No command was run. `readylint explain SIGNAL` shows the evidence for any verdict.{DIM:#}"
+    ));
     lines.join("\n") + "\n"
 }
 
@@ -44,20 +49,37 @@ fn header(report: &Report) -> Vec<String> {
     for app in &report.apps {
         by_stacks.entry(app.shown_stacks()).or_default().push(&app.path);
     }
-    let mut lines = vec![format!("{BOLD}{}{BOLD:#}  {}  as_of {}", printable(&report.repository), printable(&report.shown_source(7)), report.as_of)];
+    let mut lines = vec![format!(
+        "{BOLD}{}{BOLD:#}  {}  as_of {}",
+        printable(&report.repository),
+        printable(&report.shown_source(7)),
+        report.as_of
+    )];
     for (index, (stacks, apps)) in by_stacks.iter().enumerate() {
         let label = if index == 0 { format!("Apps ({})", report.apps.len()) } else { String::new() };
         lines.push(format!("{label:<10} {}", printable(&format!("{} [{stacks}]", list(apps, 6)))));
     }
     lines.extend(report.notes.iter().map(|note| format!("{:<10} {}", "Note", printable(note))));
     let score = report.score;
-    lines.push(format!("{:<10} {BOLD}{score}{BOLD:#}: {} ({} scored, {} skipped)", "Score", score.reading(), score.scored, score.skipped));
+    lines.push(format!(
+        "{:<10} {BOLD}{score}{BOLD:#}: {} ({} scored, {} skipped)",
+        "Score",
+        score.reading(),
+        score.scored,
+        score.skipped
+    ));
     lines.push(String::new());
     for group in Group::ALL {
         let score = report.group_score(group);
-        let filled = (1..=BAR_WIDTH).filter(|step| (f64::from(*step) - 0.5) * 100.0 <= score.percent * f64::from(BAR_WIDTH)).count();
+        let filled = (1..=BAR_WIDTH)
+            .filter(|step| (f64::from(*step) - 0.5) * 100.0 <= score.percent * f64::from(BAR_WIDTH))
+            .count();
         let style = [BAD, BAD, MIDDLING, MIDDLING, GOOD][usize::from(score.level - 1)];
-        let bar = format!("{style}{}{style:#}{DIM}{}{DIM:#}", "█".repeat(filled), "░".repeat(usize::from(BAR_WIDTH) - filled));
+        let bar = format!(
+            "{style}{}{style:#}{DIM}{}{DIM:#}",
+            "█".repeat(filled),
+            "░".repeat(usize::from(BAR_WIDTH) - filled)
+        );
         lines.push(format!("  {} {:<19} {bar} {:>5.1}%", group.number(), group.title(), score.percent));
     }
     lines
@@ -69,7 +91,10 @@ fn gaps(report: &Report, group: Group, in_full: bool) -> Vec<String> {
     for signal in report.signals.iter().filter(|signal| signal.group == group) {
         let mut kinds: Vec<Vec<&Finding>> = Vec::new();
         for finding in report.findings_of(&signal.id) {
-            match kinds.iter_mut().find(|kind| kind[0].next == finding.next && (kind[0].message == finding.message || !in_full)) {
+            match kinds
+                .iter_mut()
+                .find(|kind| kind[0].next == finding.next && (kind[0].message == finding.message || !in_full))
+            {
                 Some(kind) => kind.push(finding),
                 None => kinds.push(vec![finding]),
             }
@@ -83,10 +108,17 @@ fn gaps(report: &Report, group: Group, in_full: bool) -> Vec<String> {
     }
     let mut lines = Vec::new();
     for (signals, kinds) in entries {
-        let named = |signal: &&SignalReport| if signal.denominator == Some(1) { signal.id.clone() } else { format!("{} {}", signal.id, signal.shown_ratio()) };
+        let named = |signal: &&SignalReport| {
+            if signal.denominator == Some(1) {
+                signal.id.clone()
+            } else {
+                format!("{} {}", signal.id, signal.shown_ratio())
+            }
+        };
         let names = signals.iter().map(named).collect::<Vec<_>>().join(", ");
         for (index, kind) in kinds.iter().take(if in_full { usize::MAX } else { 2 }).enumerate() {
-            let lead = if index == 0 { format!("  {BAD}✗{BAD:#} {BOLD}{names}{BOLD:#}: ") } else { "    ".to_owned() };
+            let lead =
+                if index == 0 { format!("  {BAD}✗{BAD:#} {BOLD}{names}{BOLD:#}: ") } else { "    ".to_owned() };
             lines.push(format!("{lead}{}", printable(&what_is_missing(report, kind))));
             lines.push(format!("    {DIM}→{DIM:#} {}", printable(&kind[0].next)));
         }
@@ -99,12 +131,19 @@ fn what_is_missing(report: &Report, findings: &[&Finding]) -> String {
     let first = findings[0];
     let (same, others): (Vec<&Finding>, Vec<&Finding>) = findings.iter().partition(|it| it.message == first.message);
     let apps: Vec<&str> = same.iter().filter_map(|finding| finding.app.as_deref()).collect();
-    let has_several_stacks = report.apps.iter().any(|app| Some(&app.path) == first.app.as_ref() && app.stacks.len() > 1);
+    let has_several_stacks =
+        report.apps.iter().any(|app| Some(&app.path) == first.app.as_ref() && app.stacks.len() > 1);
     let mut scope = Vec::from_iter((!apps.is_empty() && apps.len() < report.apps.len()).then(|| list(&apps, 3)));
     scope.extend(first.stack.clone().filter(|_| has_several_stacks));
     let mut text = if scope.is_empty() { String::new() } else { format!("[{}] ", scope.join(": ")) };
     text += &shorten(&first.message, 200);
-    text.extend(first.chain.last().map(|link| format!(" ({})", link.location())));
+    text.extend(
+        first
+            .chain
+            .last()
+            .filter(|link| link.line > 1 || !first.message.contains(&link.path))
+            .map(|link| format!(" ({})", link.location())),
+    );
     let rest: Vec<&str> = others.iter().filter_map(|it| it.subject.as_deref().or(it.app.as_deref())).collect();
     text.extend((!rest.is_empty()).then(|| format!("; also {}", list(&rest, 3))));
     text.extend(first.muted.as_ref().map(|_| " [muted]".to_owned()));

@@ -56,20 +56,37 @@ pub(super) fn found(link: Option<Link>) -> Attempt {
     link.map(Proof::new).ok_or_else(Miss::default)
 }
 
-pub(super) fn any<'a, 'c>(facts: &Facts<'a>, part: &Part<'a>, clauses: impl IntoIterator<Item = &'c Clause>) -> Attempt {
+pub(super) fn any<'a, 'c>(
+    facts: &Facts<'a>,
+    part: &Part<'a>,
+    clauses: impl IntoIterator<Item = &'c Clause>,
+) -> Attempt {
     first_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
 }
 
 fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
+    let with_next =
+        |(nearness, gap): (Nearness, Gap)| (nearness, Gap { next: gap.next.or_else(|| clause.next.clone()), ..gap });
+    attempt(facts, part, clause).map_err(|Miss(nearest)| Miss(nearest.map(with_next)))
+}
+
+fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
     match &clause.test {
         Test::All(clauses) => all(facts, part, clauses),
         Test::Any(clauses) => any(facts, part, clauses),
-        Test::File(file) => first_passing(candidates(facts, part, file).into_iter().map(|(path, text)| in_file(facts, file, path, text.as_deref()))),
+        Test::File(file) => first_passing(
+            candidates(facts, part, file).into_iter().map(|(path, text)| in_file(facts, file, path, text.as_deref())),
+        ),
         Test::Dependency(packages) => found(facts.dependency(&part.upward(), packages)),
-        Test::Tool(ids) => first_passing(ids.iter().filter_map(|id| facts.catalog.tool(id)).map(|tool| usable(facts, part, tool))),
+        Test::Tool(ids) => {
+            first_passing(ids.iter().filter_map(|id| facts.catalog.tool(id)).map(|tool| usable(facts, part, tool)))
+        }
         Test::Command(command) => commands::evaluate(facts, part, command, clause.what.as_deref()),
         Test::Rule { linter, rules } => rule(facts, part, linter, rules),
-        Test::Predicate(name) => predicates::PREDICATES.iter().find(|(it, _)| it == name).map_or_else(|| found(None), |(_, it)| it(facts, part)),
+        Test::Predicate(name) => predicates::PREDICATES
+            .iter()
+            .find(|(it, _)| it == name)
+            .map_or_else(|| found(None), |(_, it)| it(facts, part)),
     }
 }
 
@@ -96,14 +113,22 @@ fn describe(clause: &Clause) -> String {
         Test::All(clauses) | Test::Any(clauses) => clauses.first().map(describe).unwrap_or_default(),
         Test::File(file) => list(&file.names, 2),
         Test::Dependency(names) | Test::Tool(names) => format!("dependency on {}", list(names, 2)),
-        Test::Command(command) => format!("declared command that runs {}", if command.tools.is_empty() { "it".to_owned() } else { list(&command.tools, 2) }),
+        Test::Command(command) => format!(
+            "declared command that runs {}",
+            if command.tools.is_empty() { "it".to_owned() } else { list(&command.tools, 2) }
+        ),
         Test::Rule { linter, rules } => format!("{linter} rule {}", list(rules, 2)),
         Test::Predicate(name) => name.replace('-', " "),
     })
 }
 
 /// What a tool needs before it does anything. The proof is `None` where it needs nothing.
-pub(super) fn needs_of<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool, at: Vec<Link>) -> Result<Option<Proof>, Miss> {
+pub(super) fn needs_of<'a>(
+    facts: &Facts<'a>,
+    part: &Part<'a>,
+    tool: &Tool,
+    at: Vec<Link>,
+) -> Result<Option<Proof>, Miss> {
     let unmet = |needs: &Clause, miss: Miss| match miss.0 {
         Some((Nearness::Broken, gap)) => Miss::near(Nearness::Broken, gap),
         _ => Miss::near(Nearness::Installed, Gap::missing(format!("{} has no {}", tool.id, describe(needs))).along(at)),
@@ -118,6 +143,11 @@ fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
         let gap = Gap::missing(format!("{} is configured, but is not a declared dependency", tool.id));
         return Err(Miss::near(Nearness::Configured, gap.along(config.chain().to_vec())));
     };
+    if facts.ignores(tool, part) {
+        let gap = Gap::missing(format!("the configuration of {} ignores this app", tool.id))
+            .next("Take the app out of that ignore list.");
+        return Err(Miss::near(Nearness::Runs, gap.along(Vec::from_iter(source))));
+    }
     match needs_of(facts, part, tool, Vec::from_iter(source.clone()))? {
         Some(config) => Ok(config.then(source)),
         None => found(source),
@@ -129,7 +159,10 @@ fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &str, rules: &[String]) 
         Some(Ok(link)) => Ok(Proof::new(link).noting(format!("{linter} has {} on", plain_name(rule)))),
         Some(Err(link)) => {
             let names: Vec<&str> = rules.iter().map(|rule| plain_name(rule)).collect();
-            Err(Miss::near(Nearness::Configured, Gap::missing(format!("{linter} is in use, but without {}", list(&names, 3))).at(link)))
+            Err(Miss::near(
+                Nearness::Configured,
+                Gap::missing(format!("{linter} is in use, but without {}", list(&names, 3))).at(link),
+            ))
         }
         None => found(None),
     }))
@@ -144,13 +177,26 @@ fn plain_name(rule: &str) -> &str {
 fn candidates<'a>(facts: &Facts<'a>, part: &Part<'a>, file: &FileClause) -> Vec<(&'a str, Option<std::rc::Rc<str>>)> {
     let is_named = |path: &str| any_wildcard(&file.names, paths::name(path));
     let dirs = match file.look {
-        Look::Build => return facts.build_of(part).into_iter().filter(|it| is_named(it.path)).map(|it| (it.path, Some(it.text))).collect(),
-        Look::Inside => return facts.files_of(part.app).filter(|path| is_named(path)).map(|path| (path, None)).collect(),
+        Look::Build => {
+            return facts
+                .build_of(part)
+                .into_iter()
+                .filter(|it| is_named(it.path))
+                .map(|it| (it.path, Some(it.text)))
+                .collect();
+        }
+        Look::Inside => {
+            return facts.files_of(part.app).filter(|path| is_named(path)).map(|path| (path, None)).collect();
+        }
         Look::Up => part.upward(),
         Look::Here => part.roots.clone(),
         Look::Workspace => {
-            let around = facts.workspaces().iter().filter(|it| it.stack.id == part.stack_id() && part.roots.iter().any(|root| it.members.contains(root)));
-            let cargo = part.roots.iter().filter(|_| part.extension == "rs").filter_map(|root| facts.cargo_workspace(root));
+            let around = facts
+                .workspaces()
+                .iter()
+                .filter(|it| it.stack.id == part.stack_id() && part.roots.iter().any(|root| it.members.contains(root)));
+            let cargo =
+                part.roots.iter().filter(|_| part.extension == "rs").filter_map(|root| facts.cargo_workspace(root));
             part.roots.iter().copied().chain(around.map(|workspace| workspace.dir)).chain(cargo).collect()
         }
     };
@@ -161,20 +207,25 @@ fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective:
     if effective.is_none() && Format::of(path, "").is_some() && !facts.tree.data(path).exists() {
         let warning = facts.tree.warnings().into_iter().find(|warning| Some(&*warning.path) == facts.tree.file(path));
         let (line, cause) = warning.map_or((1, "cannot be read".to_owned()), |it| (it.line, it.message));
-        let gap = Gap::broken(format!("{path} gives no evidence: {cause}"), Link::new(path, line, "")).next(format!("Repair {path}."));
+        let gap = Gap::broken(format!("{path} gives no evidence: {cause}"), Link::new(path, line, ""))
+            .next(format!("Repair {path}."));
         return Err(Miss::near(Nearness::Broken, gap));
     }
     if !clause.keys.is_empty() {
         let data = facts.tree.data(path);
         let nodes = clause.keys.iter().flat_map(|key| data.select(key).into_iter().map(move |node| (key, node)));
-        return first_passing(nodes.filter(|(_, node)| node.has_content()).map(|(key, node)| at_key(clause, path, key, node)));
+        return first_passing(
+            nodes.filter(|(_, node)| node.has_content()).map(|(key, node)| at_key(clause, path, key, node)),
+        );
     }
     let code = effective.map_or_else(|| facts.code(path), std::rc::Rc::from);
     let Some(pattern) = &clause.matches else {
         let is_binary = facts.tree.try_text(path).is_none() && !facts.tree.unreadable().contains(&path);
         let is_data = Format::of(path, &code).is_some_and(|format| format != Format::JavaScript);
-        let has_content = if is_data { facts.tree.data(path).has_content() } else { is_binary || !code.trim().is_empty() };
-        let empty = || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
+        let has_content =
+            if is_data { facts.tree.data(path).has_content() } else { is_binary || !code.trim().is_empty() };
+        let empty =
+            || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
         return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);
     };
     first_passing(pattern.finds(&code).map(|value| {
@@ -186,14 +237,20 @@ fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective:
 fn at_key(clause: &FileClause, path: &str, key: &str, node: &Node) -> Attempt {
     let text = node.texts().join(" ");
     let name = key.trim_start_matches("**.").trim_end_matches(".*");
-    let proof = Proof::new(Link::new(path, node.line, if node.text().is_some() { format!("{name}: {text}") } else { name.to_owned() }));
+    let proof = Proof::new(Link::new(
+        path,
+        node.line,
+        if node.text().is_some() { format!("{name}: {text}") } else { name.to_owned() },
+    ));
     matching(&text, clause.matches.as_ref(), clause.at_least, &proof)
 }
 
 /// `proof`, where the text matches and its number is high enough.
 pub(super) fn matching(text: &str, pattern: Option<&Pattern>, floor: Option<f64>, proof: &Proof) -> Attempt {
     match pattern {
-        Some(pattern) => first_passing(pattern.finds(text).map(|value| reaches_floor(value.as_str(), floor, proof.clone()))),
+        Some(pattern) => {
+            first_passing(pattern.finds(text).map(|value| reaches_floor(value.as_str(), floor, proof.clone())))
+        }
         None => reaches_floor(text, floor, proof.clone()),
     }
 }
@@ -202,7 +259,10 @@ fn reaches_floor(value: &str, floor: Option<f64>, proof: Proof) -> Attempt {
     let Some(floor) = floor else { return Ok(proof) };
     match value.trim().trim_end_matches('%').parse::<f64>() {
         Ok(number) if number >= floor => Ok(proof),
-        Ok(number) => Err(Miss::near(Nearness::Runs, Gap::missing(format!("the value {number} is below {floor}")).along(proof.chain().to_vec()))),
+        Ok(number) => Err(Miss::near(
+            Nearness::Runs,
+            Gap::missing(format!("the value {number} is below {floor}")).along(proof.chain().to_vec()),
+        )),
         Err(_) => found(None),
     }
 }

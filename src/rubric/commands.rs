@@ -11,40 +11,73 @@ use crate::paths;
 use crate::pattern::regex;
 
 pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what: Option<&str>) -> Attempt {
-    let is_meant = |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
+    let is_meant =
+        |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
     let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
     first_passing(tools.map(|tool| {
         let runs = facts.graph().running(tool).map(|invocation| attempt(facts, part, clause, what, tool, invocation));
-        first_passing(runs).map_err(|miss| if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool) })
+        first_passing(runs).map_err(|miss| {
+            if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }
+        })
     }))
 }
 
-fn only_installed<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Miss {
-    let declared = facts.dependency(&part.upward(), tool.package_names()).filter(|_| !tool.toolchain && tool.commands.iter().all(|it| !it.contains(' ')));
-    let gap = |link| Gap::missing(format!("{} is installed, but no declared command runs it", tool.id)).at(link);
-    Miss(declared.map(|link| (Nearness::Installed, gap(link))))
+fn only_installed<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {
+    let declared = facts
+        .dependency(&part.upward(), tool.package_names())
+        .filter(|_| !tool.toolchain && tool.commands.iter().all(|it| !it.contains(' ')));
+    let gap =
+        |link: Link| Gap::missing(format!("{} is installed, but no declared command runs it", link.text)).at(link);
+    Miss(declared.map(|link| (Nearness::Installed, Gap { next: check_advice(tool).filter(|_| checks), ..gap(link) })))
 }
 
-fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what: Option<&str>, tool: &Tool, invocation: &Invocation<'a>) -> Attempt {
-    let name = &tool.id;
+fn check_advice(tool: &Tool) -> Option<String> {
+    tool.check_command.as_ref().map(|command| format!("Run `{command}` from a task or CI."))
+}
+
+fn attempt<'a>(
+    facts: &Facts<'a>,
+    part: &Part<'a>,
+    clause: &CommandClause,
+    what: Option<&str>,
+    tool: &Tool,
+    invocation: &Invocation<'a>,
+) -> Attempt {
+    let name = invocation.name_for(tool);
     let miss = |nearness, message: String| Err(Miss::near(nearness, Gap::missing(message).along(invocation.chain())));
     if !facts.covers(invocation, tool, part) {
         // A sibling's command is no near miss.
-        let is_nearby = paths::is_within(part.app, &invocation.directory) || facts.apps().owns(part.app, &invocation.directory);
-        return if is_nearby && what.is_none() { miss(Nearness::Related, format!("{name} runs, but not over this app's sources")) } else { found(None) };
+        let is_nearby =
+            paths::is_within(part.app, &invocation.directory) || facts.apps().owns(part.app, &invocation.directory);
+        return if is_nearby && what.is_none() {
+            miss(Nearness::Related, format!("{name} runs, but not over this app's sources"))
+        } else {
+            found(None)
+        };
     }
     let Some(proof) = Proof::of_chain(invocation.chain()) else { return found(None) };
-    let proof = matching(&invocation.arguments(), clause.matches.as_ref(), clause.at_least, &proof).or_else(|nearest| match (nearest.0, what) {
-        (None, Some(what)) => miss(Nearness::Related, format!("{name} runs, but with no {what}")),
-        (nearest, _) => Err(Miss(nearest)),
-    })?;
+    let proof = matching(&invocation.arguments(), clause.matches.as_ref(), clause.at_least, &proof).or_else(
+        |nearest| match (nearest.0, what) {
+            (None, Some(what)) => miss(Nearness::Related, format!("{name} runs, but with no {what}")),
+            (nearest, _) => Err(Miss(nearest)),
+        },
+    )?;
     let mut dirs = part.upward();
     dirs.extend(paths::upward(&invocation.directory));
-    if !invocation.fetched && facts.tool_source(&dirs, tool).is_none() {
+    // Where tools are installed per project, one that is not declared cannot run, whatever the clause asks.
+    let must_resolve = clause.resolves
+        || part.stack.is_some_and(|stack| stack.local_tools && (invocation.language.is_some() || !tool.handles("*")));
+    if must_resolve && !invocation.fetched && facts.tool_source(&dirs, tool).is_none() {
         let gap = Gap::broken(format!("{name} is run, but is not a declared dependency"), proof.chain()[0].clone());
-        return Err(Miss::near(Nearness::Runs, gap.along(invocation.chain()).next(format!("Declare {} as a development dependency.", tool.package_names()[0]))));
+        return Err(Miss::near(
+            Nearness::Runs,
+            gap.along(invocation.chain()).next(format!(
+                "Declare {} as a development dependency.",
+                if tool.commands.len() > 1 { invocation.program() } else { &tool.package_names()[0] }
+            )),
+        ));
     }
-    let is_given_config = facts.config_named(part, &[name], &["-c", "--config"]).is_some();
+    let is_given_config = facts.config_named(part, &[&tool.id], &["-c", "--config"]).is_some();
     let config = if is_given_config { None } else { needs_of(facts, part, tool, invocation.chain())? };
     let graph = facts.graph();
     if clause.in_ci && !graph.is_in_ci(invocation) {
@@ -58,9 +91,14 @@ fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what:
         noticed = change_check(facts, invocation);
         let is_hook_in_ci = invocation.is_hook && graph.is_in_ci(invocation) && !invocation.advisory;
         if noticed.is_none() && !is_hook_in_ci {
-            let flag = invocation.words.iter().find(|word| regex!(r"^(?:--write|--fix|-w|-a|-A|--auto-?correct.*|-i)$").is_match(word));
+            let flag = invocation
+                .words
+                .iter()
+                .find(|word| regex!(r"^(?:--write|--fix|-w|-a|-A|--auto-?correct.*|-i)$").is_match(word));
             let form = flag.map_or_else(|| "a form that rewrites files".to_owned(), |flag| format!("`{flag}`"));
-            return miss(Nearness::Runs, format!("{name} is installed, but only {form} is declared"));
+            let gap =
+                Gap::missing(format!("{name} is installed, but only {form} is declared")).along(invocation.chain());
+            return Err(Miss::near(Nearness::Runs, Gap { next: check_advice(tool), ..gap }));
         }
     }
     Ok(proof.then(noticed).then(config.iter().flat_map(|config| config.chain().to_vec())))
@@ -68,7 +106,8 @@ fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what:
 
 fn only_checks(tool: &Tool, invocation: &Invocation<'_>) -> bool {
     let arguments = invocation.arguments();
-    tool.checks_with.as_ref().is_none_or(|it| it.is_match(&arguments)) && !tool.rewrites_with.as_ref().is_some_and(|it| it.is_match(&arguments))
+    tool.checks_with.as_ref().is_none_or(|it| it.is_match(&arguments))
+        && !tool.rewrites_with.as_ref().is_some_and(|it| it.is_match(&arguments))
 }
 
 /// The later command of the same CI job that fails when files have changed.
@@ -76,8 +115,20 @@ pub(super) fn change_check<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -
     let later: Vec<_> = facts.graph().later_in_job(invocation).filter(|it| !it.advisory).collect();
     let fails_on_change = |(index, it): &(usize, &&Invocation<'a>)| {
         let arguments = it.arguments();
-        let is_tested = || later[*index..].iter().take(8).any(|next| next.entry == it.entry && (next.program() == "exit" && next.arguments() != "0" || next.statement == it.statement && next.program() == "test" && next.arguments().starts_with("-z")));
-        it.program() == "git" && (regex!(r"\bdiff\b.*--exit-code").is_match(&arguments) || (regex!(r"\bdiff\b|\bstatus\b").is_match(&arguments) && is_tested()) || (regex!(r"\bdiff\b.*--quiet").is_match(&arguments) && !later.iter().any(|it| it.program() == "git" && it.arguments().starts_with("commit"))))
+        let is_tested = || {
+            later[*index..].iter().take(8).any(|next| {
+                next.entry == it.entry
+                    && (next.program() == "exit" && next.arguments() != "0"
+                        || next.statement == it.statement
+                            && next.program() == "test"
+                            && next.arguments().starts_with("-z"))
+            })
+        };
+        it.program() == "git"
+            && (regex!(r"\bdiff\b.*--exit-code").is_match(&arguments)
+                || (regex!(r"\bdiff\b|\bstatus\b").is_match(&arguments) && is_tested())
+                || (regex!(r"\bdiff\b.*--quiet").is_match(&arguments)
+                    && !later.iter().any(|it| it.program() == "git" && it.arguments().starts_with("commit"))))
     };
     later.iter().enumerate().find(fails_on_change).and_then(|(_, it)| it.last_link())
 }

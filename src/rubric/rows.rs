@@ -14,7 +14,8 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
 }
 
 fn each_part<'a>(case: &Case<'_, 'a>) -> Vec<Judged<'a>> {
-    let judged = |part: &Part<'a>| Judged { app: part.app, stack: part.stack, outcome: outcome(case.facts, case.signal, part) };
+    let judged =
+        |part: &Part<'a>| Judged { app: part.app, stack: part.stack, outcome: outcome(case.facts, case.signal, part) };
     case.facts.apps().parts().map(judged).collect()
 }
 
@@ -24,7 +25,8 @@ pub(super) fn by_any_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> Verd
     let is_deciding = |(part, _): &(&Part<'a>, &Judged<'a>)| deciding.iter().any(|it| std::ptr::eq(*it, *part));
     let outcomes = case.facts.apps().parts().zip(&parts).filter(is_deciding).map(|(_, judged)| &judged.outcome);
     // A pass, or else a gap that has a near miss to show.
-    let best = outcomes.min_by_key(|outcome| outcome.as_ref().map_or_else(|gap| 1 + u8::from(gap.chain.is_empty()), |_| 0));
+    let best =
+        outcomes.min_by_key(|outcome| outcome.as_ref().map_or_else(|gap| 1 + u8::from(gap.chain.is_empty()), |_| 0));
     let result = best.cloned().unwrap_or_else(|| Err(Gap::missing("there is no source code")));
     Verdict::Repo { result: result.map_err(|gap| vec![gap]), parts, held: Vec::new(), remark: String::new() }
 }
@@ -34,7 +36,8 @@ pub(super) fn outcome<'a>(facts: &Facts<'a>, signal: &Signal, part: &Part<'a>) -
     let row = part.stack.and_then(|stack| stack.rows.get(&signal.id));
     let clauses = row.iter().flat_map(|row| &row.any).chain(signal.catch_all.iter().flat_map(|it| &it.any));
     clauses::any(facts, part, clauses).map_err(|Miss(nearest)| {
-        let wants = row.map(|row| &row.wants).or(signal.catch_all.as_ref().map(|it| &it.wants)).unwrap_or(&signal.title);
+        let wants =
+            row.map(|row| &row.wants).or(signal.catch_all.as_ref().map(|it| &it.wants)).unwrap_or(&signal.title);
         let gap = nearest.map_or_else(|| Gap::missing(format!("no {wants}")), |(_, gap)| gap);
         Gap { next: gap.next.or(row.map(|row| row.next.clone())), ..gap }
     })
@@ -42,5 +45,8 @@ pub(super) fn outcome<'a>(facts: &Facts<'a>, signal: &Signal, part: &Part<'a>) -
 
 /// Another signal's outcome for a part.
 pub(super) fn outcome_of<'a>(facts: &Facts<'a>, id: &str, part: &Part<'a>) -> Outcome {
-    facts.catalog.signal(id).map_or_else(|| Err(Gap::missing(format!("{id} is not in the registry"))), |it| outcome(facts, it, part))
+    facts
+        .catalog
+        .signal(id)
+        .map_or_else(|| Err(Gap::missing(format!("{id} is not in the registry"))), |it| outcome(facts, it, part))
 }

@@ -127,6 +127,11 @@ impl Verdict<'_> {
 
 impl From<Outcome> for Verdict<'_> {
     fn from(outcome: Outcome) -> Self {
-        Self::Repo { result: outcome.map_err(|gap| vec![gap]), parts: Vec::new(), held: Vec::new(), remark: String::new() }
+        Self::Repo {
+            result: outcome.map_err(|gap| vec![gap]),
+            parts: Vec::new(),
+            held: Vec::new(),
+            remark: String::new(),
+        }
     }
 }

@@ -11,8 +11,10 @@ pub(crate) struct MemorySnapshot {
 
 impl MemorySnapshot {
     pub(crate) fn new(files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>) -> Self {
-        let (entries, contents) =
-            files.into_iter().map(|(path, bytes)| (Entry { path: path.into(), kind: Kind::File }, bytes.into())).unzip();
+        let (entries, contents) = files
+            .into_iter()
+            .map(|(path, bytes)| (Entry { path: path.into(), kind: Kind::File }, bytes.into()))
+            .unzip();
         Self { entries, contents }
     }
 }

@@ -68,6 +68,11 @@ fn enclosing_repository(folder: &Path) -> Result<Option<Repository>> {
         Err(error) if error.code() == ErrorCode::NotFound && !folder.join(".git").exists() => return Ok(None),
         Err(error) => bail!("{}", error.message()),
     };
+    // Without a `config` file, libgit2 takes a bare repository for the git directory of the folder above it.
+    let git_dir = repository.path();
+    if !git_dir.ends_with(".git") && git_dir.canonicalize().is_ok_and(|git_dir| folder.starts_with(git_dir)) {
+        return Ok(Some(Repository::open_bare(git_dir)?));
+    }
     let root = repository.workdir().and_then(|root| root.canonicalize().ok());
     let inside = root.and_then(|root| folder.strip_prefix(root).ok().map(Path::to_owned));
     let is_untracked = inside.is_some_and(|inside| {

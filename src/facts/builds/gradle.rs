@@ -40,27 +40,40 @@ impl<'a> Facts<'a> {
     }
 
     /// The scripts, convention plugins and helper functions that one file brings in.
-    fn gradle_applied(&self, file: &BuildFile<'a>, root: &str, logic: &[&'a str], aliases: &HashMap<String, String>) -> Vec<&'a str> {
+    fn gradle_applied(
+        &self,
+        file: &BuildFile<'a>,
+        root: &str,
+        logic: &[&'a str],
+        aliases: &HashMap<String, String>,
+    ) -> Vec<&'a str> {
         let mut found = Vec::new();
-        for applied in regex!(r#"apply\s*\(?\s*from\s*[:=][^'"\n]*['"](?:\$\{?[\w.]+\}?/)?([^'"]+)"#).captures_iter(&file.text) {
+        for applied in
+            regex!(r#"apply\s*\(?\s*from\s*[:=][^'"\n]*['"](?:\$\{?[\w.]+\}?/)?([^'"]+)"#).captures_iter(&file.text)
+        {
             found.extend([paths::parent(file.path), root].iter().find_map(|dir| self.tree.file_at(dir, &applied[1])));
         }
         let literals = string_literals(&file.text);
-        let class_file = |class: &str| logic.iter().copied().find(|it| Some(paths::stem(it)) == class.rsplit('.').next());
+        let class_file =
+            |class: &str| logic.iter().copied().find(|it| Some(paths::stem(it)) == class.rsplit('.').next());
         for &path in logic {
             let name = paths::name(path);
             if SCRIPTS.contains(&name) {
                 let code = effective(&self.code(path), aliases);
-                let registered = regex!(r#"\bid\s*=[^'"\n]*['"]([^'"]+)['"][^{}]*?implementationClass\s*=\s*['"]([^'"]+)"#);
+                let registered =
+                    regex!(r#"\bid\s*=[^'"\n]*['"]([^'"]+)['"][^{}]*?implementationClass\s*=\s*['"]([^'"]+)"#);
                 let applied = registered.captures_iter(&code).filter(|it| literals.contains(&&it[1]));
                 found.extend(applied.filter_map(|it| class_file(&it[2])));
             } else if let Some(id) = name.strip_suffix(".gradle.kts").or(name.strip_suffix(".gradle")) {
-                let is_named = |literal: &&str| *literal == id || literal.strip_suffix(id).is_some_and(|it| it.ends_with('.'));
+                let is_named =
+                    |literal: &&str| *literal == id || literal.strip_suffix(id).is_some_and(|it| it.ends_with('.'));
                 found.extend(literals.iter().any(is_named).then_some(path));
             } else if matches!(paths::extension(path), "kt" | "java" | "groovy") {
                 let code = self.code(path);
-                let mut helpers = regex!(r"(?m)^(?:internal |public )?fun (?:<[^>]*> )?(?:[\w<>*, ]+\.)?(\w+)\(").captures_iter(&code);
-                let is_used = has_word(&file.text, paths::stem(path)) || helpers.any(|it| has_word(&file.text, &it[1]));
+                let mut helpers = regex!(r"(?m)^(?:internal |public )?fun (?:<[^>]*> )?(?:[\w<>*, ]+\.)?(\w+)\(")
+                    .captures_iter(&code);
+                let is_used = has_word(&file.text, paths::stem(path))
+                    || helpers.any(|it| !matches!(&it[1], "configure" | "apply") && has_word(&file.text, &it[1]));
                 found.extend(is_used.then_some(path));
             }
         }
@@ -75,7 +88,8 @@ impl<'a> Facts<'a> {
             for (table, prefix) in [("libraries", ""), ("plugins", "plugins.")] {
                 for (alias, node) in data[table].entries() {
                     let coordinates = node["module"].or(&node["id"]).or(node).text().map(str::to_owned);
-                    let coordinates = coordinates.unwrap_or_else(|| format!("{}:{}", node["group"].str(), node["name"].str()));
+                    let coordinates =
+                        coordinates.unwrap_or_else(|| format!("{}:{}", node["group"].str(), node["name"].str()));
                     aliases.insert(format!("{catalog}.{prefix}{}", alias.replace(['-', '_'], ".")), coordinates);
                 }
             }
@@ -88,7 +102,8 @@ fn effective(code: &str, aliases: &HashMap<String, String>) -> String {
     let unapplied = regex!(r"(?m)^.*(?:\bapply\s*\(?\s*false|\bclasspath\s*[('\x22l]).*$|^\s*import\s.*$");
     let applied = blank(code, unapplied.find_iter(code).map(|found| found.range()));
     let written_out = |found: &regex::Captures<'_>| {
-        let mut accessors = std::iter::successors(Some(&found[0]), |it| it.rsplit_once('.').map(|(shorter, _)| shorter));
+        let mut accessors =
+            std::iter::successors(Some(&found[0]), |it| it.rsplit_once('.').map(|(shorter, _)| shorter));
         accessors.find_map(|it| aliases.get(it)).map_or_else(|| found[0].to_owned(), |it| format!("\"{it}\""))
     };
     regex!(r"\b\w*[lL]ibs\.[\w.]+").replace_all(&applied, written_out).into_owned()
@@ -96,7 +111,9 @@ fn effective(code: &str, aliases: &HashMap<String, String>) -> String {
 
 /// Keeps only the blocks through which a parent's script configures the projects below it.
 fn for_subprojects(code: &str) -> String {
-    let blocks = regex!(r"\b(?:subprojects|allprojects|beforeProject|spotless|configure\s*\([^{\n]*\))\s*\{|\b(?:sub|all)projects\b[^\n{]*\{");
+    let blocks = regex!(
+        r"\b(?:subprojects|allprojects|beforeProject|spotless|configure\s*\([^{\n]*\))\s*\{|\b(?:sub|all)projects\b[^\n{]*\{"
+    );
     let (mut dropped, mut kept_until) = (Vec::new(), 0);
     for start in blocks.find_iter(code) {
         let end = closing_brace(code.as_bytes(), start.start()).unwrap_or(code.len());

@@ -27,7 +27,8 @@ impl<'a> Facts<'a> {
         let name = data["parent"]["artifactId"].text()?;
         let relative = paths::join(paths::parent(pom), data["parent"]["relativePath"].text().unwrap_or(".."));
         let declared = relative.and_then(|it| self.tree.file(&it).or_else(|| self.tree.file_at(&it, "pom.xml")));
-        let nearby = paths::upward(paths::parent(pom)).flat_map(|dir| self.tree.find_all(dir, &["pom.xml", "*parent/pom.xml"]));
+        let nearby =
+            paths::upward(paths::parent(pom)).flat_map(|dir| self.tree.find_all(dir, &["pom.xml", "*parent/pom.xml"]));
         declared.into_iter().chain(nearby).find(|it| *it != pom && self.tree.data(it)["artifactId"].str() == name)
     }
 
@@ -39,15 +40,22 @@ impl<'a> Facts<'a> {
         let mut active: HashSet<String> = DEFAULT_PLUGINS.map(str::to_owned).into();
         for pom in poms.iter().rev() {
             let data = self.tree.data(pom);
-            properties.extend(data["properties"].entries().iter().map(|(name, it)| (name.clone(), it.str().replace('\n', " "))));
+            properties.extend(
+                data["properties"].entries().iter().map(|(name, it)| (name.clone(), it.str().replace('\n', " "))),
+            );
             active.extend(data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()));
         }
-        let unused = regex!(r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>");
+        let unused = regex!(
+            r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
+        );
         let effective = |path: &'a str| {
             let code = self.code(path);
             let text = blank(&code, unused.find_iter(&code).map(|found| found.range()));
-            let text = regex!(r"(?s)<plugin>.*?</plugin>").replace_all(&text, |it: &regex::Captures<'_>| wired(&it[0], &active));
-            let property = |it: &regex::Captures<'_>| properties.get(&it[1]).filter(|it| it.len() < 200).map_or(it[0].to_owned(), String::clone);
+            let text = regex!(r"(?s)<plugin>.*?</plugin>")
+                .replace_all(&text, |it: &regex::Captures<'_>| wired(&it[0], &active));
+            let property = |it: &regex::Captures<'_>| {
+                properties.get(&it[1]).filter(|it| it.len() < 200).map_or(it[0].to_owned(), String::clone)
+            };
             BuildFile { path, text: regex!(r"\$\{([\w.-]+)\}").replace_all(&text, property).into() }
         };
         poms.into_iter().map(effective).collect()
@@ -55,7 +63,9 @@ impl<'a> Facts<'a> {
 }
 
 fn wired(plugin: &str, active: &HashSet<String>) -> String {
-    let Some(name) = regex!(r"<artifactId>\s*([^<\s]+)\s*</artifactId>").captures(plugin) else { return plugin.to_owned() };
+    let Some(name) = regex!(r"<artifactId>\s*([^<\s]+)\s*</artifactId>").captures(plugin) else {
+        return plugin.to_owned();
+    };
     if !active.contains(&name[1]) || regex!(r"<skip>\s*true|<phase>\s*none").is_match(plugin) {
         return blank(plugin, std::iter::once(0..plugin.len()));
     }

@@ -28,9 +28,8 @@ impl BuildFile<'_> {
 
 impl<'a> Facts<'a> {
     pub(crate) fn build_in(&self, dir: &'a str) -> Rc<Vec<BuildFile<'a>>> {
-        self.builds.get(dir, || {
-            Rc::new([self.maven_build(dir), self.gradle_build(dir), self.msbuild_files(dir)].concat())
-        })
+        self.builds
+            .get(dir, || Rc::new([self.maven_build(dir), self.gradle_build(dir), self.msbuild_files(dir)].concat()))
     }
 
     pub(crate) fn build_of(&self, part: &Part<'a>) -> Vec<BuildFile<'a>> {

@@ -13,16 +13,31 @@ impl<'a> Facts<'a> {
     /// The files that MSBuild evaluates for the project in `dir`, in its order.
     pub(crate) fn msbuild_imports(&self, dir: &str) -> Vec<&'a str> {
         let Some(project) = self.tree.first(dir, &PROJECT_FILES) else { return Vec::new() };
-        let [props, packages, targets] = ["Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets"]
-            .map(|name| self.tree.nearest(dir, &[name]));
+        let [props, packages, targets] =
+            ["Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets"]
+                .map(|name| self.tree.nearest(dir, &[name]));
         let (mut files, mut seen) = (Vec::new(), Vec::new());
         for file in [props, packages, Some(project), targets].into_iter().flatten() {
-            self.add_with_imports(file, &mut files, &mut seen);
+            self.add_with_imports(project, file, &mut files, &mut seen);
         }
         files
     }
 
-    fn add_with_imports(&self, file: &'a str, files: &mut Vec<&'a str>, seen: &mut Vec<&'a str>) {
+    /// Replaces the properties that the project file itself sets.
+    fn with_properties(&self, project: &str, text: &str) -> String {
+        let data = self.tree.data(project);
+        let value = |found: &regex::Captures<'_>| {
+            let set = data
+                .select(&format!("PropertyGroup.{}", &found[1]))
+                .pop()
+                .map(|it| it.str())
+                .filter(|it| !it.contains(['\n', '$']));
+            set.unwrap_or(&found[0]).to_owned()
+        };
+        regex!(r"\$\((\w+)\)").replace_all(text, value).into_owned()
+    }
+
+    fn add_with_imports(&self, project: &str, file: &'a str, files: &mut Vec<&'a str>, seen: &mut Vec<&'a str>) {
         const MAX_IMPORTS: usize = 200;
         if seen.contains(&file) || seen.len() > MAX_IMPORTS || !self.tree.data(file).exists() {
             return;
@@ -30,7 +45,8 @@ impl<'a> Facts<'a> {
         seen.push(file);
         let dir = paths::parent(file);
         for import in self.tree.data(file).select("**.Import.@Project") {
-            let named = regex!(r"[\w.\\/-]+\.(?:props|targets)").find(import.str()).map_or("", |it| it.as_str());
+            let written = self.with_properties(project, import.str());
+            let named = regex!(r"[\w.\\/-]+\.(?:props|targets)").find(&written).map_or("", |it| it.as_str());
             let named = named.trim_start_matches(['\\', '/']);
             let imported = if import.str().contains("OfFileAbove") {
                 paths::upward(dir).skip(1).find_map(|above| self.tree.file_at(above, named))
@@ -38,7 +54,7 @@ impl<'a> Facts<'a> {
                 // A property before the path is nearly always this directory or the repository's root.
                 paths::upward(dir).find_map(|base| self.tree.file_at(base, named))
             };
-            imported.into_iter().for_each(|imported| self.add_with_imports(imported, files, seen));
+            imported.into_iter().for_each(|imported| self.add_with_imports(project, imported, files, seen));
         }
         files.push(file);
     }
@@ -46,8 +62,9 @@ impl<'a> Facts<'a> {
     /// Leaves out central package versions, which reference nothing.
     pub(super) fn msbuild_files(&self, dir: &str) -> Vec<BuildFile<'a>> {
         let effective = |path: &'a str| {
-            let code = self.code(path);
-            let unused = regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>").find_iter(&code);
+            let code = self.with_properties(self.tree.first(dir, &PROJECT_FILES).unwrap_or_default(), &self.code(path));
+            let unused =
+                regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>").find_iter(&code);
             BuildFile { path, text: blank(&code, unused.map(|found| found.range())).into() }
         };
         self.msbuild_imports(dir).into_iter().map(effective).collect()

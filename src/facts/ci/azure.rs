@@ -1,6 +1,9 @@
 //! Azure Pipelines: stages, jobs, steps and local templates.
 
-use super::{Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, excludes_default_branch, names_default_branch, substitute, variables};
+use super::{
+    Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, excludes_default_branch, names_default_branch,
+    substitute, variables,
+};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
@@ -11,9 +14,19 @@ use crate::pattern::regex;
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     let conventional = facts.tree.find_all("", &["azure-pipelines*.y*ml", ".azure-pipelines*.y*ml", ".vsts-ci.y*ml"]);
-    let folders = [".azure-pipelines/*.y*ml", "azure-pipelines/*.y*ml", ".azure/*.y*ml", ".azuredevops/*.y*ml", ".pipelines/*.y*ml", "*/azure-pipelines*.y*ml", "eng/pipelines/*.y*ml"];
+    let folders = [
+        ".azure-pipelines/*.y*ml",
+        "azure-pipelines/*.y*ml",
+        ".azure/*.y*ml",
+        ".azuredevops/*.y*ml",
+        ".pipelines/*.y*ml",
+        "*/azure-pipelines*.y*ml",
+        "eng/pipelines/*.y*ml",
+    ];
     // In a folder, only a file with a trigger is a pipeline. The others are its templates.
-    let has_trigger = |file: &&str| !conventional.contains(file) && ["trigger", "pr"].iter().any(|key| facts.tree.data(file)[*key].exists());
+    let has_trigger = |file: &&str| {
+        !conventional.contains(file) && ["trigger", "pr"].iter().any(|key| facts.tree.data(file)[*key].exists())
+    };
     let in_folders: Vec<_> = facts.tree.find_all("", &folders).into_iter().filter(has_trigger).collect();
     for file in conventional.into_iter().chain(in_folders).filter(|file| !facts.code(file).trim().is_empty()) {
         ci.files.push(file);
@@ -24,9 +37,12 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
         // Both triggers are on until they are turned off.
         let triggers = Triggers {
             pull_request: pipeline["pr"].str() != "none",
-            default_push: (branches.is_empty() || names_default_branch(&branches)) && !only_tags && !excludes_default_branch(&push["branches"]["exclude"].texts()),
+            default_push: (branches.is_empty() || names_default_branch(&branches))
+                && !only_tags
+                && !excludes_default_branch(&push["branches"]["exclude"].texts()),
         };
-        let scope = Scope { file, parameters: parameters(&pipeline["parameters"]), step: Step { triggers, ..Step::default() } };
+        let scope =
+            Scope { file, parameters: parameters(&pipeline["parameters"]), step: Step { triggers, ..Step::default() } };
         let mut reader = Reader { facts, ci, pipeline: file, visited: 0 };
         let mut implicit = Job::new(file, Link::new(file, pipeline["steps"].line, "job"));
         reader.visit(&pipeline, &scope, &mut implicit, 0);
@@ -44,9 +60,17 @@ struct Scope<'a> {
 impl Scope<'_> {
     fn expand(&self, text: &str) -> String {
         let value = |name: &str| match name {
-            "Build.SourcesDirectory" | "System.DefaultWorkingDirectory" | "Build.Repository.LocalPath" => Some(ROOT.to_owned()),
+            "Build.SourcesDirectory" | "System.DefaultWorkingDirectory" | "Build.Repository.LocalPath" => {
+                Some(ROOT.to_owned())
+            }
             "pwd" => Some("$(pwd)".to_owned()),
-            _ => name.strip_prefix("parameters.").map_or_else(|| self.step.environment.get(name.trim_start_matches("variables.")), |it| self.parameters.get(it)).cloned(),
+            _ => name
+                .strip_prefix("parameters.")
+                .map_or_else(
+                    || self.step.environment.get(name.trim_start_matches("variables.")),
+                    |it| self.parameters.get(it),
+                )
+                .cloned(),
         };
         substitute(text, regex!(r"\$\{\{(.*?)\}\}|\$\(([\w.]+)\)"), value)
     }
@@ -54,7 +78,8 @@ impl Scope<'_> {
 
 /// Variables and parameters are a map, or a list of named entries.
 fn parameters(node: &Node) -> Environment {
-    let named = |item: &Node| Some((item["name"].text()?.to_owned(), item["value"].or(&item["default"]).text()?.to_owned()));
+    let named =
+        |item: &Node| Some((item["name"].text()?.to_owned(), item["value"].or(&item["default"]).text()?.to_owned()));
     if node.is_list() { node.items().iter().filter_map(named).collect() } else { variables(node) }
 }
 
@@ -62,11 +87,23 @@ fn parameters(node: &Node) -> Environment {
 fn task_script(task: &str, inputs: &Node) -> Option<String> {
     let input = |name: &str, default: &str| inputs[name].text().unwrap_or(default).to_owned();
     Some(match task.split('@').next()?.to_ascii_lowercase().as_str() {
-        "bash" | "powershell" | "cmdline" => input("script", &format!("./{} {}", input("filePath", ""), input("arguments", ""))),
-        "dotnetcorecli" => format!("dotnet {} {} {}", input("custom", &input("command", "build")), input("projects", "").replace('\n', " "), input("arguments", "")),
+        "bash" | "powershell" | "cmdline" => {
+            input("script", &format!("./{} {}", input("filePath", ""), input("arguments", "")))
+        }
+        "dotnetcorecli" => format!(
+            "dotnet {} {} {}",
+            input("custom", &input("command", "build")),
+            input("projects", "").replace('\n', " "),
+            input("arguments", "")
+        ),
         "vstest" => "dotnet test".to_owned(),
         "npm" => format!("npm {}", input("customCommand", &input("command", "install"))),
-        "maven" => format!("mvn -f {} {} {}", input("mavenPomFile", "pom.xml"), input("goals", "package"), input("options", "")),
+        "maven" => format!(
+            "mvn -f {} {} {}",
+            input("mavenPomFile", "pom.xml"),
+            input("goals", "package"),
+            input("options", "")
+        ),
         "gradle" => format!("./gradlew {} {}", input("tasks", "build"), input("options", "")),
         "go" => format!("go {} {}", input("customCommand", &input("command", "get")), input("arguments", "")),
         "sonarcloudanalyze" | "sonarqubeanalyze" => "sonar-scanner".to_owned(),
@@ -110,9 +147,15 @@ impl<'a> Reader<'_, 'a> {
             job.cache = Some(Link::new(scope.file, node.line, task));
         }
         if let Some(script) = inline.map(|it| it.str().to_owned()).or_else(|| task_script(task, inputs)) {
-            let directory = scope.expand(node["workingDirectory"].or(&inputs["workingDirectory"]).or(&inputs["workingDir"]).str());
+            let directory =
+                scope.expand(node["workingDirectory"].or(&inputs["workingDirectory"]).or(&inputs["workingDir"]).str());
             let script = ShellText::new(scope.file, inline.unwrap_or(node).text_line, &scope.expand(&script));
-            job.steps.push(Step { scripts: vec![script], directory, fetched: inline.is_none() && task.starts_with("Sonar"), ..scope.step });
+            job.steps.push(Step {
+                scripts: vec![script],
+                directory,
+                fetched: inline.is_none() && task.starts_with("Sonar"),
+                ..scope.step
+            });
         }
     }
 
@@ -123,7 +166,8 @@ impl<'a> Reader<'_, 'a> {
         }
         if node["steps"].exists() {
             // Zero asks for the longest time that the agent allows.
-            job.timeout_minutes = job.timeout_minutes.or(node["timeoutInMinutes"].number().filter(|minutes| *minutes > 0.0));
+            job.timeout_minutes =
+                job.timeout_minutes.or(node["timeoutInMinutes"].number().filter(|minutes| *minutes > 0.0));
         }
         for (key, children) in node.entries() {
             if matches!(key.as_str(), "stages" | "jobs" | "steps" | "extends") || key.starts_with("${{") {
@@ -138,7 +182,8 @@ impl<'a> Reader<'_, 'a> {
         match self.facts.tree.file_at(base, local.trim_start_matches('/')) {
             Some(file) if depth < MAX_DEPTH => {
                 let template = self.facts.tree.data(file);
-                let given: Environment = variables(&call["parameters"]).into_iter().map(|(name, it)| (name, scope.expand(&it))).collect();
+                let given: Environment =
+                    variables(&call["parameters"]).into_iter().map(|(name, it)| (name, scope.expand(&it))).collect();
                 scope.parameters = parameters(&template["parameters"]).into_iter().chain(given).collect();
                 scope.step.via.push(link);
                 self.visit(&template, &Scope { file, ..scope }, job, depth + 1);

@@ -1,6 +1,9 @@
 //! CircleCI. Its pipelines run on every push, so a job that no filter keeps to named branches checks pull requests.
 
-use super::{Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, excludes_default_branch, names_default_branch, substitute, variables};
+use super::{
+    Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, excludes_default_branch, names_default_branch,
+    substitute, variables,
+};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::tasks::ShellText;
@@ -18,7 +21,11 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
         for (_, workflow) in config["workflows"].entries() {
             for call in workflow["jobs"].items() {
                 let (name, options) = named(call);
-                let triggers = if workflow["triggers"].exists() { Triggers::default() } else { triggers(&options["filters"]["branches"]) };
+                let triggers = if workflow["triggers"].exists() {
+                    Triggers::default()
+                } else {
+                    triggers(&options["filters"]["branches"])
+                };
                 reader.job(name, call.line, options, triggers);
             }
         }
@@ -44,13 +51,16 @@ fn triggers(branches: &Node) -> Triggers {
 }
 
 fn parameters(declared: &Node, given: &Node, outer: &Environment) -> Environment {
-    let defaults = declared.entries().iter().filter_map(|(name, it)| Some((name.clone(), it["default"].text()?.to_owned())));
+    let defaults =
+        declared.entries().iter().filter_map(|(name, it)| Some((name.clone(), it["default"].text()?.to_owned())));
     defaults.chain(variables(given)).map(|(name, value)| (name, expand(&value, outer))).collect()
 }
 
 fn expand(text: &str, parameters: &Environment) -> String {
     let text = regex!(r"<<\s*[#/^]\s*parameters\.[\w-]+\s*>>").replace_all(text, "");
-    substitute(&text, regex!(r"<<\s*((?:parameters|pipeline|matrix)\.[\w.-]+)\s*>>"), |name| parameters.get(name.split_once('.')?.1).cloned())
+    substitute(&text, regex!(r"<<\s*((?:parameters|pipeline|matrix)\.[\w.-]+)\s*>>"), |name| {
+        parameters.get(name.split_once('.')?.1).cloned()
+    })
 }
 
 /// What the jobs and commands of CircleCI's own language orbs run.
@@ -84,20 +94,28 @@ struct Reader<'r, 'a> {
 impl<'a> Reader<'_, 'a> {
     fn job(&mut self, name: &str, line: usize, options: &Node, triggers: Triggers) {
         let definition = &self.config["jobs"][name];
-        let mut job = Job::new(self.file, Link::new(self.file, if definition.exists() { definition.line } else { line }, name));
+        let mut job =
+            Job::new(self.file, Link::new(self.file, if definition.exists() { definition.line } else { line }, name));
         let mut template = Step { triggers, environment: variables(&definition["environment"]), ..Step::default() };
         let matrix = &options["matrix"]["parameters"];
-        let is_parallel = definition["parallelism"].or(&options["parallelism"]).number().is_some_and(|count| count >= 2.0);
-        job.parallel = (is_parallel || matrix.entries().iter().any(|(_, axis)| axis.items().len() > 1)).then(|| job.link.clone());
+        let is_parallel =
+            definition["parallelism"].or(&options["parallelism"]).number().is_some_and(|count| count >= 2.0);
+        job.parallel =
+            (is_parallel || matrix.entries().iter().any(|(_, axis)| axis.items().len() > 1)).then(|| job.link.clone());
         if definition.exists() {
             let base = parameters(&definition["parameters"], options, &Environment::new());
-            let axes = matrix.entries().iter().flat_map(|(name, axis)| axis.texts().into_iter().map(move |it| (name.clone(), it.to_owned())));
-            let mut cells: Vec<Environment> = axes.map(|value| base.clone().into_iter().chain([value]).collect()).collect();
+            let axes = matrix
+                .entries()
+                .iter()
+                .flat_map(|(name, axis)| axis.texts().into_iter().map(move |it| (name.clone(), it.to_owned())));
+            let mut cells: Vec<Environment> =
+                axes.map(|value| base.clone().into_iter().chain([value]).collect()).collect();
             if cells.is_empty() {
                 cells.push(base);
             }
             // A job works in a subdirectory when it checks out above its working directory.
-            let checkout = definition.select("steps.checkout.path").first().map(|path| path.str().trim_end_matches('/'));
+            let checkout =
+                definition.select("steps.checkout.path").first().map(|path| path.str().trim_end_matches('/'));
             let inside = checkout.and_then(|root| crate::paths::strip(definition["working_directory"].str(), root));
             inside.unwrap_or_default().clone_into(&mut template.directory);
             for cell in &cells {
@@ -140,13 +158,19 @@ impl<'a> Reader<'_, 'a> {
 
     fn orb(&mut self, name: &str, line: usize, options: &Node, template: &Step<'a>, job: &mut Job<'a>, is_job: bool) {
         let call = Link::new(self.file, line, name);
-        let caches = regex!(r"^(?:node/(?:test|run|install-packages)|python/(?:test|install-packages)|ruby/install-deps|go/load-cache|(?:maven|gradle)/(?:test|with_cache))$");
+        let caches = regex!(
+            r"^(?:node/(?:test|run|install-packages)|python/(?:test|install-packages)|ruby/install-deps|go/load-cache|(?:maven|gradle)/(?:test|with_cache))$"
+        );
         if caches.is_match(name) && !options["with-cache"].is_false() {
             job.cache = Some(call.clone());
         }
         if let Some(script) = orb_command(name, options) {
             let directory = options["app-dir"].text().unwrap_or(&template.directory).to_owned();
-            job.steps.push(Step { scripts: vec![ShellText::new(self.file, line, &script)], directory, ..template.clone() });
+            job.steps.push(Step {
+                scripts: vec![ShellText::new(self.file, line, &script)],
+                directory,
+                ..template.clone()
+            });
         } else if is_job {
             job.steps.extend(self.ci.external_steps(self.facts, call, template));
         } else {

@@ -42,19 +42,29 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
 }
 
 fn pushes_default_branch(push: &Node, defaults: &BTreeSet<String>) -> bool {
-    let (negated, named): (Vec<&str>, Vec<&str>) = push["branches"].texts().into_iter().partition(|it| it.starts_with('!'));
+    let (negated, named): (Vec<&str>, Vec<&str>) =
+        push["branches"].texts().into_iter().partition(|it| it.starts_with('!'));
     let ignored: Vec<&str> = negated.iter().map(|it| &it[1..]).chain(push["branches-ignore"].texts()).collect();
     if named.is_empty() {
         let only_tags = (push["tags"].exists() || push["tags-ignore"].exists()) && !push["branches-ignore"].exists();
         return !only_tags && !excludes_default_branch(&ignored);
     }
     let matches = |pattern: &str, branch: &str| pattern == branch || (!is_glob(branch) && wildcard(pattern, branch));
-    named.iter().any(|pattern| defaults.iter().any(|branch| matches(pattern, branch))) && !excludes_default_branch(&ignored)
+    named.iter().any(|pattern| defaults.iter().any(|branch| matches(pattern, branch)))
+        && !excludes_default_branch(&ignored)
 }
 
-fn read_jobs<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>, file: &'a str, caller: &Job<'a>, outer: &Scope<'a, '_>, depth: usize) {
+fn read_jobs<'a>(
+    facts: &Facts<'a>,
+    ci: &mut Ci<'a>,
+    file: &'a str,
+    caller: &Job<'a>,
+    outer: &Scope<'a, '_>,
+    depth: usize,
+) {
     let workflow = facts.tree.data(file);
-    let outer = outer.with_environment(&workflow["env"]).in_directory(&workflow["defaults"]["run"]["working-directory"]);
+    let outer =
+        outer.with_environment(&workflow["env"]).in_directory(&workflow["defaults"]["run"]["working-directory"]);
     for (id, node) in workflow["jobs"].entries() {
         let mut job = Job { link: Link::new(file, node.line, id), ..caller.clone() };
         job.name = node["name"].text().unwrap_or(id).to_owned();
@@ -79,11 +89,20 @@ fn read_jobs<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>, file: &'a str, caller: &Job
     }
 }
 
-fn call_workflow<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>, node: &Node, mut job: Job<'a>, scopes: &[Scope<'a, '_>], depth: usize) {
+fn call_workflow<'a>(
+    facts: &Facts<'a>,
+    ci: &mut Ci<'a>,
+    node: &Node,
+    mut job: Job<'a>,
+    scopes: &[Scope<'a, '_>],
+    depth: usize,
+) {
     let call = Link::new(&job.link.path, node["uses"].line, node["uses"].str());
     let target = node["uses"].str();
     // A repository may call its own workflow by its full name.
-    let own = target.split_once("/.github/").filter(|(slug, _)| *slug == "." || *slug == "$" || facts.is_own_repository(slug));
+    let own = target
+        .split_once("/.github/")
+        .filter(|(slug, _)| *slug == "." || *slug == "$" || facts.is_own_repository(slug));
     let local = own.and_then(|(_, rest)| facts.tree.file_at(".github", rest.split('@').next()?));
     let Some(called) = local else {
         if target.starts_with("./") {

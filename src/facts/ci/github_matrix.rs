@@ -21,9 +21,15 @@ pub(super) fn cells(matrix: &Node) -> (Vec<Environment>, bool) {
             flatten(&format!("matrix.{name}"), value, &mut cell);
             cell
         };
-        cells = cells.iter().flat_map(|cell| axis.items().iter().map(move |it| extended(cell, it))).take(MAX_CELLS).collect();
+        cells = cells
+            .iter()
+            .flat_map(|cell| axis.items().iter().map(move |it| extended(cell, it)))
+            .take(MAX_CELLS)
+            .collect();
     }
-    let entries = |key: &str| matrix[key].items().iter().filter(|it| it.is_map()).take(MAX_CELLS).map(flattened).collect::<Vec<_>>();
+    let entries = |key: &str| {
+        matrix[key].items().iter().filter(|it| it.is_map()).take(MAX_CELLS).map(flattened).collect::<Vec<_>>()
+    };
     for excluded in entries("exclude") {
         cells.retain(|cell| excluded.iter().any(|(name, value)| cell.get(name) != Some(value)));
     }
@@ -31,7 +37,8 @@ pub(super) fn cells(matrix: &Node) -> (Vec<Environment>, bool) {
     let is_axis = |key: &str| axes.iter().any(|(name, _)| key.split('.').nth(1) == Some(name));
     let original = cells.len();
     for included in entries("include") {
-        let fits = |cell: &&mut Environment| included.iter().all(|(key, value)| !is_axis(key) || cell.get(key) == Some(value));
+        let fits =
+            |cell: &&mut Environment| included.iter().all(|(key, value)| !is_axis(key) || cell.get(key) == Some(value));
         if cells[..original].iter_mut().filter(fits).map(|cell| cell.extend(included.clone())).count() == 0 {
             cells.push(included);
         }

@@ -91,7 +91,10 @@ impl<'a, 'b> Scope<'a, 'b> {
             let requests = ["pull_request", "pull_request_target", "merge_group"];
             let triggers = Triggers {
                 pull_request: requests.iter().any(|event| may_hold(Some(event), Some("refs/pull/1/merge"))),
-                default_push: self.default_branches.iter().any(|it| may_hold(Some("push"), Some(&format!("refs/heads/{it}")))),
+                default_push: self
+                    .default_branches
+                    .iter()
+                    .any(|it| may_hold(Some("push"), Some(&format!("refs/heads/{it}")))),
             };
             scope.step.triggers = scope.step.triggers.and(triggers);
         }
@@ -108,7 +111,8 @@ impl<'a, 'b> Scope<'a, 'b> {
     /// The scope inside a called workflow or action.
     pub(super) fn calling(&self, call: Link, declared: &Node, given: &Node) -> Self {
         let defaults = declared.entries().iter().map(|(name, input)| (name.clone(), input["default"].str().to_owned()));
-        let inputs = defaults.chain(variables(given)).map(|(name, value)| (format!("inputs.{name}"), self.expand(&value)));
+        let inputs =
+            defaults.chain(variables(given)).map(|(name, value)| (format!("inputs.{name}"), self.expand(&value)));
         let mut scope = Self { values: inputs.collect(), ..self.clone() };
         scope.step.via.push(call);
         scope
@@ -144,12 +148,14 @@ impl<'r, 'a> StepReader<'r, 'a> {
             let exports = if let Some(script) = node["run"].text() {
                 let mut scope = scope.in_directory(&node["working-directory"]);
                 let directory = scope.expand(&scope.step.directory);
-                scope.step.directory = paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
+                scope.step.directory =
+                    paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
                 let script = scope.expand(script);
                 if !matches!(node["shell"].str().split(' ').next(), Some("python" | "node" | "ruby" | "perl")) {
                     self.push(scope.step, ShellText::new(file, node["run"].text_line, &script));
                 }
-                let written = regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(&script);
+                let written =
+                    regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(&script);
                 written.map(|found| (found[1].to_owned(), found[2].trim().to_owned())).collect()
             } else {
                 self.action(file, node, scope, depth)
@@ -163,8 +169,10 @@ impl<'r, 'a> StepReader<'r, 'a> {
     fn push(&mut self, step: Step<'a>, script: ShellText<'a>) {
         let mut step = Step { scripts: vec![script], ..step };
         // Matrix cells mostly differ in variables that change no command.
-        let is_used = |name: &str| step.scripts[0].text.contains(name) || regex!(r"^(?:RUST|CARGO|TOX|NOX|SKIP)").is_match(name);
-        let essence: Environment = step.environment.iter().filter(|(name, _)| is_used(name)).map(|(a, b)| (a.clone(), b.clone())).collect();
+        let is_used =
+            |name: &str| step.scripts[0].text.contains(name) || regex!(r"^(?:RUST|CARGO|TOX|NOX|SKIP)").is_match(name);
+        let essence: Environment =
+            step.environment.iter().filter(|(name, _)| is_used(name)).map(|(a, b)| (a.clone(), b.clone())).collect();
         let environment = std::mem::take(&mut step.environment);
         let is_repeat = |known: &Step<'a>| {
             known.scripts == step.scripts
@@ -183,7 +191,9 @@ impl<'r, 'a> StepReader<'r, 'a> {
         scope.step.directory.clear();
         if let Some(local) = uses.strip_prefix("./").or(uses.strip_prefix("$/")) {
             let dir = paths::join("", local).unwrap_or_default();
-            let Some(definition) = self.facts.tree.first(&dir, &["action.yml", "action.yaml"]).filter(|_| depth < MAX_DEPTH) else {
+            let Some(definition) =
+                self.facts.tree.first(&dir, &["action.yml", "action.yaml"]).filter(|_| depth < MAX_DEPTH)
+            else {
                 return Environment::new();
             };
             let data = self.facts.tree.data(definition);
@@ -202,29 +212,52 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let (name, reference) = uses.split_once('@').unwrap_or((uses, ""));
         let input = |input: &str| with[input].text().map(|text| scope.expand(text));
         let caches = |cache: &Cache| is_caching(cache, self.major_version(file, call.line, reference), &input);
-        if self.facts.catalog.cache(name).is_some_and(caches) || self.node_caches_unasked(name, self.major_version(file, call.line, reference), with) {
+        if self.facts.catalog.cache(name).is_some_and(caches)
+            || self.node_caches_unasked(name, self.major_version(file, call.line, reference), with)
+        {
             self.job.cache.get_or_insert(Link { text: name.to_owned(), ..call.clone() });
         }
+        // This one takes the tool's name in place of a version.
+        self.ci.installed.extend(name.ends_with("/install-action").then(|| Link::new(file, call.line, reference)));
         let installed = regex!(r"(?i)/(?:setup|install)-([\w-]+)$|/([\w-]+)-(?:action|setup)$").captures(name);
-        self.ci.installed.extend(installed.and_then(|it| it.get(1).or(it.get(2))).map(|it| Link::new(file, call.line, it.as_str())));
-        self.facts.catalog.action(name).map(|action| self.known_action(action, file, call, with, &scope)).unwrap_or_default()
+        self.ci
+            .installed
+            .extend(installed.and_then(|it| it.get(1).or(it.get(2))).map(|it| Link::new(file, call.line, it.as_str())));
+        self.facts
+            .catalog
+            .action(name)
+            .map(|action| self.known_action(action, file, call, with, &scope))
+            .unwrap_or_default()
     }
 
-    fn known_action(&mut self, action: &Action, file: &'a str, call: Link, with: &Node, scope: &Scope<'a, '_>) -> Environment {
+    fn known_action(
+        &mut self,
+        action: &Action,
+        file: &'a str,
+        call: Link,
+        with: &Node,
+        scope: &Scope<'a, '_>,
+    ) -> Environment {
         let input = |name: &str| with[name].text().map(|text| scope.expand(text));
         let fill = |template: &str| {
-            let value = |found: &regex::Captures<'_>| input(&found[1]).unwrap_or_else(|| found.get(2).map_or("", |it| it.as_str()).to_owned());
+            let value = |found: &regex::Captures<'_>| {
+                input(&found[1]).unwrap_or_else(|| found.get(2).map_or("", |it| it.as_str()).to_owned())
+            };
             regex!(r"\{([\w-]+)(?:=([^}]*))?\}").replace_all(template, value).into_owned()
         };
         let tools = action.installs.as_deref().and_then(input).unwrap_or_default();
         self.ci.installed.extend(tools.split([',', ' ', '\n']).map(|tool| Link::new(file, call.line, tool)));
-        let (script, is_idle) = (fill(&action.runs), action.idle_with.as_ref().is_some_and(|name| with[name].is_true()));
+        let (script, is_idle) =
+            (fill(&action.runs), action.idle_with.as_ref().is_some_and(|name| with[name].is_true()));
         if !script.trim().is_empty() && !is_idle {
             // An action that only runs a script from its inputs brings no tool.
             let is_wrapper = action.runs.starts_with('{');
             let directory = action.directory.as_deref().and_then(input).unwrap_or_default();
             let script = if is_wrapper { script } else { script.replace('\n', " ") };
-            self.push(Step { directory, fetched: !is_wrapper, ..scope.step.clone() }, ShellText::new(file, call.line, &script));
+            self.push(
+                Step { directory, fetched: !is_wrapper, ..scope.step.clone() },
+                ShellText::new(file, call.line, &script),
+            );
         }
         let unset = action.exports.iter().filter(|(name, _)| !scope.step.environment.contains_key(*name));
         unset.map(|(name, template)| (name.clone(), fill(template))).collect()
@@ -232,7 +265,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
 
     /// From the reference, or from the comment beside a pinned commit. Unknown counts as the newest.
     fn major_version(&self, file: &str, line: usize, reference: &str) -> u32 {
-        let major = |text: &str| regex!(r"(?:^|#.*?\b)v?(\d{1,2})(?:\.|\s|$)").captures(text).and_then(|it| it[1].parse().ok());
+        let major =
+            |text: &str| regex!(r"(?:^|#.*?\b)v?(\d{1,2})(?:\.|\s|$)").captures(text).and_then(|it| it[1].parse().ok());
         let comment = || major(self.facts.tree.text(file).lines().nth(line - 1)?.split_once('#')?.1.trim());
         major(reference).or_else(comment).unwrap_or(u32::MAX)
     }

@@ -11,8 +11,19 @@ use crate::facts::tasks::ShellText;
 use crate::parse::Node;
 use crate::pattern::{PathSet, is_glob, regex};
 
-const KEYWORDS: [&str; 11] =
-    ["stages", "variables", "workflow", "default", "include", "image", "services", "cache", "before_script", "after_script", "spec"];
+const KEYWORDS: [&str; 11] = [
+    "stages",
+    "variables",
+    "workflow",
+    "default",
+    "include",
+    "image",
+    "services",
+    "cache",
+    "before_script",
+    "after_script",
+    "spec",
+];
 
 /// A value with the file that it stands in.
 type Placed<'n, 'a> = (&'a str, &'n Node);
@@ -25,16 +36,23 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     ci.files.push(entry);
     let (mut files, mut next) = (vec![(entry, facts.tree.data(entry))], 0);
     while let Some((file, data)) = files.get(next).map(|(file, data)| (*file, Rc::clone(data))) {
-        for include in data.select("include").into_iter().chain(data.select("*.trigger.include")).flat_map(Node::items) {
+        for include in data.select("include").into_iter().chain(data.select("*.trigger.include")).flat_map(Node::items)
+        {
             let Some(local) = include["local"].or(include).text().filter(|it| !it.contains("://")) else {
-                let name = ["project", "component", "template", "remote"].iter().fold(include, |it, key| include[*key].or(it));
+                let name =
+                    ["project", "component", "template", "remote"].iter().fold(include, |it, key| include[*key].or(it));
                 ci.add_external(facts, entry, Link::new(file, include.line, name.str()), Triggers::BOTH);
                 continue;
             };
             let local = local.trim_start_matches("./").trim_start_matches('/');
             let set = PathSet::new(vec![local.replace("**.", "**/*.")]);
-            let matching: Vec<&str> = if is_glob(local) { facts.tree.files().iter().copied().filter(|it| set.contains(it)).collect() } else { Vec::from_iter(facts.tree.file(local)) };
-            let new: Vec<_> = matching.into_iter().filter(|path| files.iter().all(|(known, _)| known != path)).collect();
+            let matching: Vec<&str> = if is_glob(local) {
+                facts.tree.files().iter().copied().filter(|it| set.contains(it)).collect()
+            } else {
+                Vec::from_iter(facts.tree.file(local))
+            };
+            let new: Vec<_> =
+                matching.into_iter().filter(|path| files.iter().all(|(known, _)| known != path)).collect();
             files.extend(new.into_iter().map(|path| (path, facts.tree.data(path))));
         }
         next += 1;
@@ -103,7 +121,8 @@ impl<'n, 'a> Pipeline<'n, 'a> {
     fn job(&self, entry: &'a str, name: &str) -> Option<Job<'a>> {
         let &(file, node) = self.entries.get(name)?.first()?;
         let key = |key: &str| self.key(name, key).map_or(Node::absent(), |(_, node)| node);
-        let lines = [self.items(self.inherited(name, "before_script")), self.items(Some(self.key(name, "script")?))].concat();
+        let lines =
+            [self.items(self.inherited(name, "before_script")), self.items(Some(self.key(name, "script")?))].concat();
         let global = self.entries.get("variables").into_iter().flatten().rev().map(|(_, node)| *node);
         let own = self.layers(name).into_iter().rev().map(|(_, node)| &node["variables"]);
         let mut environment: Environment = global.chain(own).flat_map(variables).collect();
@@ -111,19 +130,33 @@ impl<'n, 'a> Pipeline<'n, 'a> {
         let template = Step {
             scripts: lines.into_iter().map(|(file, line)| ShellText::of(file, line)).collect(),
             triggers: self.triggers(name),
-            advisory: key("allow_failure").is_true() || (key("when").str() == "manual" && !key("allow_failure").is_false()),
+            advisory: key("allow_failure").is_true()
+                || (key("when").str() == "manual" && !key("allow_failure").is_false()),
             environment,
             // A job's image often is its tool.
-            fetched: self.key(name, "image").is_some_and(|(_, image)| !regex!(r"^(?:node|python|ruby|php|golang|rust|alpine|ubuntu|debian)\b").is_match(image["name"].or(image).str())),
+            fetched: self.key(name, "image").is_some_and(|(_, image)| {
+                !regex!(r"^(?:node|python|ruby|php|golang|rust|alpine|ubuntu|debian)\b")
+                    .is_match(image["name"].or(image).str())
+            }),
             ..Step::default()
         };
         let mut job = Job::new(entry, Link::new(file, node.line, name));
         let parallel = key("parallel");
         let cells = matrix_cells(&parallel["matrix"]);
-        job.parallel = (parallel.number().is_some_and(|count| count >= 2.0) || cells.len() > 1).then(|| Link::new(file, parallel.line, "parallel"));
-        job.cache = self.inherited(name, "cache").filter(|(_, it)| it.has_content()).map(|(file, it)| Link::new(file, it.line, "cache"));
+        job.parallel = (parallel.number().is_some_and(|count| count >= 2.0) || cells.len() > 1)
+            .then(|| Link::new(file, parallel.line, "parallel"));
+        job.cache = self
+            .inherited(name, "cache")
+            .filter(|(_, it)| it.has_content())
+            .map(|(file, it)| Link::new(file, it.line, "cache"));
         job.timeout_minutes = self.inherited(name, "timeout").and_then(|(_, it)| minutes(it.str()));
-        job.steps = cells.into_iter().map(|cell| Step { environment: template.environment.clone().into_iter().chain(cell).collect(), ..template.clone() }).collect();
+        job.steps = cells
+            .into_iter()
+            .map(|cell| Step {
+                environment: template.environment.clone().into_iter().chain(cell).collect(),
+                ..template.clone()
+            })
+            .collect();
         (key("when").str() != "never").then_some(job)
     }
 
@@ -132,10 +165,20 @@ impl<'n, 'a> Pipeline<'n, 'a> {
         let refs = |key: &str| self.key(name, key).map_or(Vec::new(), |(_, node)| node["refs"].or(node).texts());
         let (only, except) = (refs("only"), refs("except"));
         let runs = |request: bool| {
-            let is_named = |refs: &[&str]| if request { refs.contains(&"merge_requests") } else { refs.contains(&"branches") || refs.contains(&"pushes") || names_default_branch(refs) };
+            let is_named = |refs: &[&str]| {
+                if request {
+                    refs.contains(&"merge_requests")
+                } else {
+                    refs.contains(&"branches") || refs.contains(&"pushes") || names_default_branch(refs)
+                }
+            };
             // Without rules, nothing runs in a merge request's pipeline.
             let is_asked = !request || !workflow.is_empty() || !rules.is_empty() || !only.is_empty();
-            is_asked && allows(&workflow, request) && allows(&rules, request) && (only.is_empty() || is_named(&only)) && !is_named(&except)
+            is_asked
+                && allows(&workflow, request)
+                && allows(&rules, request)
+                && (only.is_empty() || is_named(&only))
+                && !is_named(&except)
         };
         Triggers { pull_request: runs(true), default_push: runs(false) }
     }
@@ -143,38 +186,45 @@ impl<'n, 'a> Pipeline<'n, 'a> {
 
 /// Whether rules let a merge request's pipeline, or else a push to the default branch, go ahead.
 fn allows(rules: &[Placed<'_, '_>], request: bool) -> bool {
-    rules.is_empty() || super::DEFAULT_BRANCHES.iter().any(|branch| {
-        let value = |name: &str| {
-            let (on_request, on_push) = match name.trim_matches(['$', '{', '}']) {
-                "CI_PIPELINE_SOURCE" => ("merge_request_event", "push"),
-                "CI_MERGE_REQUEST_ID" | "CI_MERGE_REQUEST_IID" | "CI_OPEN_MERGE_REQUESTS" => ("1", ""),
-                "CI_COMMIT_BRANCH" => ("", *branch),
-                "CI_COMMIT_REF_NAME" | "CI_COMMIT_REF_SLUG" => ("feature", *branch),
-                "CI_MERGE_REQUEST_TARGET_BRANCH_NAME" => (*branch, ""),
-                "CI_DEFAULT_BRANCH" => (*branch, *branch),
-                "CI_COMMIT_TAG" => ("", ""),
-                _ => return None,
+    rules.is_empty()
+        || super::DEFAULT_BRANCHES.iter().any(|branch| {
+            let value = |name: &str| {
+                let (on_request, on_push) = match name.trim_matches(['$', '{', '}']) {
+                    "CI_PIPELINE_SOURCE" => ("merge_request_event", "push"),
+                    "CI_MERGE_REQUEST_ID" | "CI_MERGE_REQUEST_IID" | "CI_OPEN_MERGE_REQUESTS" => ("1", ""),
+                    "CI_COMMIT_BRANCH" => ("", *branch),
+                    "CI_COMMIT_REF_NAME" | "CI_COMMIT_REF_SLUG" => ("feature", *branch),
+                    "CI_MERGE_REQUEST_TARGET_BRANCH_NAME" => (*branch, ""),
+                    "CI_DEFAULT_BRANCH" => (*branch, *branch),
+                    "CI_COMMIT_TAG" => ("", ""),
+                    _ => return None,
+                };
+                Some(if request { on_request } else { on_push }.to_owned())
             };
-            Some(if request { on_request } else { on_push }.to_owned())
-        };
-        let decision = rules.iter().find_map(|(_, rule)| {
-            let runs = !matches!(rule["when"].str(), "never" | "manual");
-            match rule["if"].text().map_or(Some(true), |condition| evaluate(condition, &value)) {
-                Some(true) if runs || !(rule["changes"].exists() || rule["exists"].exists()) => Some(runs),
-                None if runs => Some(true),
-                _ => None,
-            }
-        });
-        decision.unwrap_or(false)
-    })
+            let decision = rules.iter().find_map(|(_, rule)| {
+                let runs = !matches!(rule["when"].str(), "never" | "manual");
+                match rule["if"].text().map_or(Some(true), |condition| evaluate(condition, &value)) {
+                    Some(true) if runs || !(rule["changes"].exists() || rule["exists"].exists()) => Some(runs),
+                    None if runs => Some(true),
+                    _ => None,
+                }
+            });
+            decision.unwrap_or(false)
+        })
 }
 
 fn matrix_cells(matrix: &Node) -> Vec<Environment> {
     const MAX_CELLS: usize = 200;
     let of_entry = |entry: &Node| {
         entry.entries().iter().fold(vec![Environment::new()], |cells, (name, values)| {
-            let with = |cell: &Environment, value: &str| cell.clone().into_iter().chain([(name.clone(), value.to_owned())]).collect();
-            cells.iter().flat_map(|cell| values.texts().into_iter().map(move |it| with(cell, it))).take(MAX_CELLS).collect()
+            let with = |cell: &Environment, value: &str| {
+                cell.clone().into_iter().chain([(name.clone(), value.to_owned())]).collect()
+            };
+            cells
+                .iter()
+                .flat_map(|cell| values.texts().into_iter().map(move |it| with(cell, it)))
+                .take(MAX_CELLS)
+                .collect()
         })
     };
     let cells: Vec<_> = matrix.items().iter().flat_map(of_entry).take(MAX_CELLS).collect();

@@ -51,7 +51,10 @@ impl Triggers {
     const BOTH: Self = Self { pull_request: true, default_push: true };
 
     fn and(self, other: Self) -> Self {
-        Self { pull_request: self.pull_request && other.pull_request, default_push: self.default_push && other.default_push }
+        Self {
+            pull_request: self.pull_request && other.pull_request,
+            default_push: self.default_push && other.default_push,
+        }
     }
 }
 
@@ -87,7 +90,16 @@ pub(crate) struct Step<'a> {
 impl<'a> Job<'a> {
     fn new(pipeline: &'a str, link: Link) -> Self {
         let name = link.text.clone();
-        Self { link, name, pipeline, pipeline_name: String::new(), timeout_minutes: None, parallel: None, cache: None, steps: Vec::new() }
+        Self {
+            link,
+            name,
+            pipeline,
+            pipeline_name: String::new(),
+            timeout_minutes: None,
+            parallel: None,
+            cache: None,
+            steps: Vec::new(),
+        }
     }
 }
 
@@ -102,7 +114,16 @@ impl<'a> Facts<'a> {
             buildkite::read(self, &mut ci);
             jenkins::read(self, &mut ci);
             // These are CI too, although what they run is not read.
-            let others = [".travis.yml", "appveyor.yml", ".appveyor.yml", "bitbucket-pipelines.yml", ".drone.yml", ".woodpecker.y*ml", ".woodpecker/*.y*ml", ".cirrus.yml"];
+            let others = [
+                ".travis.yml",
+                "appveyor.yml",
+                ".appveyor.yml",
+                "bitbucket-pipelines.yml",
+                ".drone.yml",
+                ".woodpecker.y*ml",
+                ".woodpecker/*.y*ml",
+                ".cirrus.yml",
+            ];
             for path in self.tree.find_all("", &others) {
                 ci.files.push(path);
                 ci.unknown.push(Link::new(path, 1, "a CI provider that is not read"));
@@ -116,7 +137,8 @@ impl<'a> Facts<'a> {
     /// The steps that `.readylint.toml` declares for something from another repository.
     fn declared_steps(&self, call: &Link, template: &Step<'a>) -> Option<Vec<Step<'a>>> {
         let unversioned = |name: &str| name.rsplit_once('@').map_or(name, |(name, _)| name).to_ascii_lowercase();
-        let external = self.config.external.iter().find(|it| unversioned(it.uses.get_ref()) == unversioned(&call.text))?;
+        let external =
+            self.config.external.iter().find(|it| unversioned(it.uses.get_ref()) == unversioned(&call.text))?;
         let text = self.tree.text(config::FILE);
         let step = |run: &toml::Spanned<String>| Step {
             via: [template.via.clone(), vec![call.clone()]].concat(),
@@ -167,7 +189,10 @@ fn substitute(text: &str, reference: &regex::Regex, value: impl Fn(&str) -> Opti
     let replace = |found: &regex::Captures<'_>| {
         let name = found.iter().skip(1).flatten().next().map_or("", |name| name.as_str().trim());
         value(name).filter(|value| value.len() <= MAX_VALUE).unwrap_or_else(|| {
-            format!("${{{}}}", crate::pattern::regex!(r"[^A-Za-z0-9]+").replace_all(&format!("_{name}"), "_").trim_end_matches('_'))
+            format!(
+                "${{{}}}",
+                crate::pattern::regex!(r"[^A-Za-z0-9]+").replace_all(&format!("_{name}"), "_").trim_end_matches('_')
+            )
         })
     };
     reference.replace_all(text, replace).into_owned()

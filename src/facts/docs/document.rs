@@ -52,10 +52,14 @@ pub(super) struct Outline {
 impl<'a> Document<'a> {
     pub(super) fn parse(path: &'a str, text: Rc<str>) -> Self {
         let extension = paths::extension(path).to_ascii_lowercase();
-        let is_plain = matches!(&*extension, "rst" | "adoc" | "asciidoc" | "rdoc" | "txt" | "") && !paths::name(path).starts_with('.');
+        let is_plain = matches!(&*extension, "rst" | "adoc" | "asciidoc" | "rdoc" | "txt" | "")
+            && !paths::name(path).starts_with('.');
         let (text, outline) = if is_plain && !text.contains("```") {
-            let outline = plain::outline(&text, extension.contains("doc"));
-            (text, outline)
+            let comments =
+                regex!(r"(?ms)^////+$.*?^////+$|^//[^\n]*").find_iter(&text).filter(|_| extension.contains("doc"));
+            let visible: Rc<str> = crate::parse::code::blank(&text, comments.map(|found| found.range())).into();
+            let outline = plain::outline(&visible, extension.contains("doc"));
+            (visible, outline)
         } else {
             // What stands in an HTML comment is commented out.
             let comments = regex!(r"(?s)<!--.*?-->").find_iter(&text).map(|found| found.range());
@@ -64,7 +68,8 @@ impl<'a> Document<'a> {
             (visible, outline)
         };
         let mut start = 0;
-        let lines: Vec<_> = text.split('\n').map(|line| (start..start + line.len(), start += line.len() + 1).0).collect();
+        let lines: Vec<_> =
+            text.split('\n').map(|line| (start..start + line.len(), start += line.len() + 1).0).collect();
         let mut in_block = vec![false; lines.len() + 1];
         for block in outline.snippets.iter().filter(|snippet| snippet.language.is_some()) {
             in_block.iter_mut().skip(block.line).take(block.text.lines().count()).for_each(|flag| *flag = true);

@@ -16,7 +16,8 @@ pub(crate) struct Mention<'a> {
 
 /// Counts the words that are not paths or markup.
 fn word_count(text: &str) -> usize {
-    let prose = regex!(r"`[^`]*`|\]\([^)]*\)|\S*[/_]\S*|\w\.\w+|(?i:\b(?:todo|tbd|lorem|ipsum)\b.*)").replace_all(text, " ");
+    let prose =
+        regex!(r"`[^`]*`|\]\([^)]*\)|\S*[/_]\S*|\w\.\w+|(?i:\b(?:todo|tbd|lorem|ipsum)\b.*)").replace_all(text, " ");
     regex!(r"[A-Za-z]{2,}|[^\x00-\x7f─│├└┬\s]{2}").find_iter(&prose).count()
 }
 
@@ -32,7 +33,9 @@ impl<'a> Facts<'a> {
         let mut found = self.tree_mentions(page, &lines, bases);
         let mut last_directory: Vec<&str> = Vec::new();
         for (line, text) in page.numbered(lines.clone()).filter(|(line, _)| !page.is_in_block(*line)) {
-            let marked = regex!(r"`([^`\s]+)`|\]\(([^)\s#]+)|\*\*([^*`\s]+?):?\*\*|(?:^|[\s(|])([\w.@-]*/[\w./@*-]*)|^\s*(?:#+|[-*|]) +([\w.-]+) *(?:$|[:|–—]|- )");
+            let marked = regex!(
+                r"`([^`\s]+)`|\]\(([^)\s#]+)|\*\*([^*`\s]+?):?\*\*|(?:^|[\s(|])([\w.@-]*/[\w./@*-]*)|^\s*(?:#+|[-*|]) +([\w.-]+) *(?:$|[:|–—]|- )"
+            );
             for name in marked.captures_iter(text).filter_map(|it| it.iter().skip(1).flatten().next()) {
                 let nearby = last_directory.iter().copied();
                 let Some(path) = self.named_path(name.as_str(), bases.iter().copied().chain(nearby)) else { continue };
@@ -40,12 +43,17 @@ impl<'a> Facts<'a> {
                     last_directory = vec![path];
                 }
                 // A heading or a bare list item is described by what comes below it.
-                let below = page.numbered(line + 1..lines.end.min(line + 4)).map(|(_, it)| it).find(|it| !it.trim().is_empty());
+                let below =
+                    page.numbered(line + 1..lines.end.min(line + 4)).map(|(_, it)| it).find(|it| !it.trim().is_empty());
                 let is_nested = |below: &&str| {
                     use crate::parse::text::indentation;
-                    !below.starts_with('#') && (text.starts_with('#') || indentation(below) > indentation(text) || !regex!(r"^\s*[-*+|\d]").is_match(below))
+                    !below.starts_with('#')
+                        && (text.starts_with('#')
+                            || indentation(below) > indentation(text)
+                            || !regex!(r"^\s*[-*+|\d]").is_match(below))
                 };
-                let is_described = word_count(&text.replace(name.as_str(), "")) >= 1 || below.filter(is_nested).is_some_and(|it| word_count(it) >= 2);
+                let is_described = word_count(&text.replace(name.as_str(), "")) >= 1
+                    || below.filter(is_nested).is_some_and(|it| word_count(it) >= 2);
                 found.push(Mention { path, line, is_described, in_tree: false });
             }
         }
@@ -68,18 +76,32 @@ impl<'a> Facts<'a> {
                 while open.pop_if(|(outer, _)| *outer >= depth).is_some() {}
                 let parent = open.last().and_then(|(_, index)| *index);
                 let path = match parent {
-                    Some(parent) => paths::join(found[parent].path, name.trim_matches(['/', '*'])).and_then(|it| self.tree.resolve(&it)),
+                    Some(parent) => paths::join(found[parent].path, name.trim_matches(['/', '*']))
+                        .and_then(|it| self.tree.resolve(&it)),
                     // The first line often names the repository's own folder, which is no path in it.
                     None if open.len() <= 1 => self.named_path(name, bases.iter().copied()),
                     None => None,
                 };
-                let path = path.or_else(|| parent.filter(|_| open.len() == 1).and_then(|_| self.named_path(name, bases.iter().copied())).filter(|_| rest.trim().is_empty() || name.ends_with('/') || rest.contains('#')));
+                let path = path.or_else(|| {
+                    parent
+                        .filter(|_| open.len() == 1)
+                        .and_then(|_| self.named_path(name, bases.iter().copied()))
+                        .filter(|_| rest.trim().is_empty() || name.ends_with('/') || rest.contains('#'))
+                });
                 if let (None, Some(parent)) = (path, parent) {
                     found[parent].is_described |= !name.contains(['/', '.']) && word_count(text) >= 2;
                 }
-                let is_command = regex!(r"^ (?:-|\w+$|\S*[/.:]\S)").is_match(rest) && !rest.starts_with(" - ") && !rest.starts_with(" -> ") && !rest.starts_with(" -- ");
+                let is_command = regex!(r"^ (?:-|\w+$|\S*[/.:]\S)").is_match(rest)
+                    && !rest.starts_with(" - ")
+                    && !rest.starts_with(" -> ")
+                    && !rest.starts_with(" -- ");
                 open.push((depth, path.filter(|_| !is_command).map(|_| found.len())));
-                found.extend(path.filter(|_| !is_command).map(|path| Mention { path, line, is_described: word_count(&rest.replace('/', " ")) >= 1, in_tree: true }));
+                found.extend(path.filter(|_| !is_command).map(|path| Mention {
+                    path,
+                    line,
+                    is_described: word_count(&rest.replace('/', " ")) >= 1,
+                    in_tree: true,
+                }));
             }
         }
         found

@@ -12,7 +12,9 @@ pub(super) fn outline(text: &str) -> Outline {
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
         let line = lines.line(range.start);
-        if let (Event::Text(words) | Event::Code(words), Some(heading)) = (&event, outline.headings.last_mut().filter(|_| in_heading)) {
+        if let (Event::Text(words) | Event::Code(words), Some(heading)) =
+            (&event, outline.headings.last_mut().filter(|_| in_heading))
+        {
             heading.2.push_str(words);
         }
         match event {
@@ -23,14 +25,22 @@ pub(super) fn outline(text: &str) -> Outline {
             Event::End(TagEnd::Heading(_)) => in_heading = false,
             Event::Start(Tag::CodeBlock(kind)) => {
                 let (line, language) = match &kind {
-                    CodeBlockKind::Fenced(info) => (line + 1, info.split([' ', ',', '{', ':']).next().unwrap_or_default()),
+                    CodeBlockKind::Fenced(info) => {
+                        (line + 1, info.split([' ', ',', '{', ':']).next().unwrap_or_default())
+                    }
                     CodeBlockKind::Indented => (line, ""),
                 };
-                outline.snippets.push(Snippet { line, text: String::new(), language: Some(language.to_ascii_lowercase()) });
+                outline.snippets.push(Snippet {
+                    line,
+                    text: String::new(),
+                    language: Some(language.to_ascii_lowercase()),
+                });
                 in_block = true;
             }
             Event::End(TagEnd::CodeBlock) => in_block = false,
-            Event::Text(code) if in_block => outline.snippets.last_mut().into_iter().for_each(|it| it.text.push_str(&code)),
+            Event::Text(code) if in_block => {
+                outline.snippets.last_mut().into_iter().for_each(|it| it.text.push_str(&code))
+            }
             Event::Code(code) => outline.snippets.push(Snippet { line, text: code.to_string(), language: None }),
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 outline.links.push(PageLink { line, target: dest_url.to_string() });

@@ -49,14 +49,19 @@ pub(crate) fn is_page(path: &str) -> bool {
     let name = paths::name(path);
     match paths::extension(path).to_ascii_lowercase().as_str() {
         "md" | "mdx" | "mdc" | "markdown" | "rst" | "adoc" | "asciidoc" | "rdoc" => true,
-        "txt" => !any_wildcard(&["*requirements*", "constraints*", "CMakeLists.txt"], name) && !path.contains("requirements/"),
+        "txt" => {
+            !any_wildcard(&["*requirements*", "constraints*", "CMakeLists.txt"], name)
+                && !path.contains("requirements/")
+        }
         "" => name.eq_ignore_ascii_case("README") || GUIDES.contains(&name),
         _ => false,
     }
 }
 
 fn is_changelog(path: &str) -> bool {
-    let changelog = regex!(r"(?i)(?:^|/)\.?(?:change[-_]?(?:logs?|sets?|s)|history|news|release[-_ ]?notes?|releases|whats[-_]?new)(?:$|[/._-])");
+    let changelog = regex!(
+        r"(?i)(?:^|/)\.?(?:change[-_]?(?:logs?|sets?|s)|history|news|release[-_ ]?notes?|releases|whats[-_]?new)(?:$|[/._-])"
+    );
     changelog.is_match(path)
 }
 
@@ -89,7 +94,17 @@ impl<'a> Facts<'a> {
     }
 
     fn readme_in(&self, dir: &str) -> Option<Rc<Document<'a>>> {
-        let names = ["README.md", "README.markdown", "README.mdx", "README.rst", "README.adoc", "README.asciidoc", "README.rdoc", "README.txt", "README"];
+        let names = [
+            "README.md",
+            "README.markdown",
+            "README.mdx",
+            "README.rst",
+            "README.adoc",
+            "README.asciidoc",
+            "README.rdoc",
+            "README.txt",
+            "README",
+        ];
         self.tree.first(dir, &names).map(|path| self.document(path))
     }
 
@@ -99,7 +114,8 @@ impl<'a> Facts<'a> {
     }
 
     fn with_imports(&self, names: &[&'a str]) -> Vec<Rc<Document<'a>>> {
-        let (mut pages, mut pending): (Vec<Rc<Document<'a>>>, Vec<_>) = (Vec::new(), names.iter().rev().copied().collect());
+        let (mut pages, mut pending): (Vec<Rc<Document<'a>>>, Vec<_>) =
+            (Vec::new(), names.iter().rev().copied().collect());
         while let Some(name) = pending.pop().filter(|_| pages.len() < MAX_IMPORTS) {
             let page = self.document(name);
             if pages.iter().any(|known| known.path == page.path) {
@@ -131,7 +147,8 @@ impl<'a> Facts<'a> {
             let written = regex!(r"(?:^|[\s`(])([\w./-]+\.(?:md|rst|adoc|txt))\b").captures_iter(text);
             targets.extend(written.filter_map(|it| it.get(1)).map(|it| (line, it.as_str())));
         }
-        let resolved = targets.into_iter().filter_map(|(line, target)| Some((line, self.link_target(page.path, target)?)));
+        let resolved =
+            targets.into_iter().filter_map(|(line, target)| Some((line, self.link_target(page.path, target)?)));
         resolved.filter(|(_, path)| is_page(path) && *path != page.path && !layout::is_foreign(path)).collect()
     }
 
@@ -143,7 +160,9 @@ impl<'a> Facts<'a> {
             Some(url) => self.is_own_repository(&url[1]).then(|| paths::join("", &url[2]))??,
             None if target.is_empty() || target.contains("://") => return None,
             None if target.starts_with('/') => paths::join("", target.trim_start_matches('/'))?,
-            None => paths::join(paths::parent(from), &target).filter(|it| self.tree.resolve(it).is_some()).or_else(|| paths::join("", &target))?,
+            None => paths::join(paths::parent(from), &target)
+                .filter(|it| self.tree.resolve(it).is_some())
+                .or_else(|| paths::join("", &target))?,
         };
         self.tree.file(&path).or_else(|| self.readme_in(&path).map(|readme| readme.path))
     }
@@ -153,14 +172,21 @@ impl<'a> Facts<'a> {
         let slug = slug.to_ascii_lowercase();
         let readme = self.readme_in("").map(|readme| readme.text.to_ascii_lowercase()).unwrap_or_default();
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-        for found in regex!(r"(?:github\.com|gitlab\.com|codeberg\.org)/([\w.-]+/[\w-]+(?:\.[\w-]+)*?)(?:\.git)?(?:[^\w.-]|\.?\s|$)").captures_iter(&readme) {
+        for found in regex!(
+            r"(?:github\.com|gitlab\.com|codeberg\.org)/([\w.-]+/[\w-]+(?:\.[\w-]+)*?)(?:\.git)?(?:[^\w.-]|\.?\s|$)"
+        )
+        .captures_iter(&readme)
+        {
             *counts.entry(found.get(1).map_or("", |it| it.as_str())).or_default() += 1;
         }
         let most = counts.values().max();
-        let manifests = ["package.json", "pyproject.toml", "Cargo.toml", "composer.json", "pom.xml", "*.gemspec", "go.mod"];
+        let manifests =
+            ["package.json", "pyproject.toml", "Cargo.toml", "composer.json", "pom.xml", "*.gemspec", "go.mod"];
         let is_in_manifest = |path: &'a str| {
             let text = self.tree.text(path).to_ascii_lowercase();
-            text.lines().any(|line| line.contains(&slug) && regex!(r"url|repository|source|homepage|^module|name").is_match(line))
+            text.lines().any(|line| {
+                line.contains(&slug) && regex!(r"url|repository|source|homepage|^module|name").is_match(line)
+            })
         };
         let squeezed = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
         let title = readme.lines().find(|line| line.starts_with("# ")).map(squeezed);
@@ -174,11 +200,20 @@ impl<'a> Facts<'a> {
         let topic = regex!(
             r"(?i)contribut|develop|hacking|set[-_ ]?up|install|getting[-_ ]?started|quick[-_ ]?start|build|testing|convention|style|guideline|standards|architect|structure|layout|modulari[sz]|onboard|local|from[-_ ]source|workflow|agents\.md|internals"
         );
-        let is_instruction = |path: &str| any_wildcard(&INSTRUCTION_FILES, path) || any_wildcard(&["AGENTS.md", "CLAUDE.md"], paths::name(path));
+        let is_instruction = |path: &str| {
+            any_wildcard(&INSTRUCTION_FILES, path) || any_wildcard(&["AGENTS.md", "CLAUDE.md"], paths::name(path))
+        };
         let is_guide = |linked: &Rc<Document<'a>>| {
             let title = linked.sections.get(1).map_or("", |section| &section.title);
-            let name = if paths::stem(linked.path).eq_ignore_ascii_case("readme") { paths::parent(linked.path) } else { linked.path };
-            !is_changelog(linked.path) && (topic.is_match(paths::name(name)) || topic.is_match(title) || regex!(r"(?i)contribut|develop").is_match(name))
+            let name = if paths::stem(linked.path).eq_ignore_ascii_case("readme") {
+                paths::parent(linked.path)
+            } else {
+                linked.path
+            };
+            !is_changelog(linked.path)
+                && (topic.is_match(paths::name(name))
+                    || topic.is_match(title)
+                    || regex!(r"(?i)contribut|develop").is_match(name))
         };
         let pages = self.pages_named_in(page, is_instruction(page.path));
         pages.into_iter().map(|(_, path)| self.document(path)).filter(is_guide).collect()
@@ -192,7 +227,9 @@ impl<'a> Facts<'a> {
 
     /// The first place in any doc where `word` stands whole.
     pub(crate) fn doc_naming(&self, word: &str) -> Option<Link> {
-        let place = |(path, text): &(&str, String)| Some(Link::new(path, line_at(text, word_offsets(text, word).next()?), word));
+        let place = |(path, text): &(&str, String)| {
+            Some(Link::new(path, line_at(text, word_offsets(text, word).next()?), word))
+        };
         self.all_doc_texts().iter().find_map(place)
     }
 
@@ -200,13 +237,20 @@ impl<'a> Facts<'a> {
     pub(crate) fn all_doc_texts(&self) -> &[(&'a str, String)] {
         self.doc_texts.get_or_init(|| {
             let is_manual_page = |path: &str| regex!(r"\.(?:[1-8]|[1-8]\.in|pod|texi|org|ronn)$").is_match(path);
-            let is_test_data = |path: &str| paths::directories(path).any(|it| any_wildcard(&["testdata", "*fixtures*", "*snapshots*"], it));
+            let is_test_data = |path: &str| {
+                paths::directories(path).any(|it| any_wildcard(&["testdata", "*fixtures*", "*snapshots*"], it))
+            };
             let counts = |path: &&'a str| {
                 let is_text = paths::extension(path) == "txt" && path.contains('/') && !path.starts_with("doc");
-                (is_page(path) || is_manual_page(path)) && !is_text && !is_changelog(path) && !layout::is_vendored(path) && !is_test_data(path)
+                (is_page(path) || is_manual_page(path))
+                    && !is_text
+                    && !is_changelog(path)
+                    && !layout::is_vendored(path)
+                    && !is_test_data(path)
             };
             let mut pages: Vec<&str> = self.docs().contributor.iter().map(|page| page.path).collect();
-            let others: Vec<&str> = self.tree.files().iter().copied().filter(counts).filter(|it| !pages.contains(it)).collect();
+            let others: Vec<&str> =
+                self.tree.files().iter().copied().filter(counts).filter(|it| !pages.contains(it)).collect();
             pages.extend(others);
             self.tree.search(&pages, |path, text| Some((path, text.to_owned())))
         })

@@ -5,9 +5,28 @@ use super::walker::{Shell, Walker};
 use crate::facts::containers::{Service, split_image};
 use crate::paths;
 
-const COMPOSE_FLAGS: [&str; 7] = ["-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"];
+const COMPOSE_FLAGS: [&str; 7] =
+    ["-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"];
 const RUN_FLAGS: [&str; 19] = [
-    "-e", "--env", "-v", "--volume", "-w", "--workdir", "-u", "--user", "--name", "--entrypoint", "-p", "--publish", "--network", "--env-file", "--platform", "--mount", "--label", "--add-host", "--pull",
+    "-e",
+    "--env",
+    "-v",
+    "--volume",
+    "-w",
+    "--workdir",
+    "-u",
+    "--user",
+    "--name",
+    "--entrypoint",
+    "-p",
+    "--publish",
+    "--network",
+    "--env-file",
+    "--platform",
+    "--mount",
+    "--label",
+    "--add-host",
+    "--pull",
 ];
 
 impl<'a> Walker<'_, 'a> {
@@ -15,12 +34,19 @@ impl<'a> Walker<'_, 'a> {
         // The image is where the tools come from.
         let inside = Shell { fetched: true, ..shell.clone() };
         match (words[0].as_str(), words.get(1).map_or("", String::as_str)) {
-            ("docker-compose" | "podman-compose", _) => self.run_inner(&line(&["docker", "compose"], &words[1..]), shell),
+            ("docker-compose" | "podman-compose", _) => {
+                self.run_inner(&line(&["docker", "compose"], &words[1..]), shell)
+            }
             ("docker" | "podman", "compose") => {
                 let [verb, rest @ ..] = split_flags(&words[2..], &COMPOSE_FLAGS).1 else { return false };
-                let ("run" | "exec", [name, command @ ..]) = (verb.as_str(), split_flags(rest, &RUN_FLAGS).1) else { return false };
+                let ("run" | "exec", [name, command @ ..]) = (verb.as_str(), split_flags(rest, &RUN_FLAGS).1) else {
+                    return false;
+                };
                 let services = self.facts.compose_services().iter().filter(|service| service.name == *name);
-                let directory = services.clone().find_map(|it| self.service_directory(it)).unwrap_or_else(|| shell.directory.clone());
+                let directory = services
+                    .clone()
+                    .find_map(|it| self.service_directory(it))
+                    .unwrap_or_else(|| shell.directory.clone());
                 let inside = Shell { directory, ..inside };
                 match services.map(|service| &service.command).find(|it| !it.is_empty()) {
                     Some(default) if command.is_empty() => self.run_inline(default, &inside),
@@ -30,7 +56,8 @@ impl<'a> Walker<'_, 'a> {
             ("docker" | "podman", "run") => {
                 let [image, command @ ..] = split_flags(&words[2..], &RUN_FLAGS).1 else { return false };
                 let entry_point = paths::name(split_image(image).0);
-                let is_the_tool = self.is_known_program(entry_point) && command.first().is_none_or(|it| !self.is_known_program(it) && it != "sh" && it != "bash");
+                let is_the_tool = self.is_known_program(entry_point)
+                    && command.first().is_none_or(|it| !self.is_known_program(it) && it != "sh" && it != "bash");
                 self.run_inner(&if is_the_tool { line(&[entry_point], command) } else { command.to_vec() }, &inside);
             }
             _ => return false,
@@ -41,14 +68,24 @@ impl<'a> Walker<'_, 'a> {
     /// The repository's directory in which a service's commands start.
     fn service_directory(&self, service: &Service<'a>) -> Option<String> {
         let instructions = service.dockerfile.map(|path| self.facts.dockerfile(path)).unwrap_or_default();
-        let declared = instructions.iter().rev().find(|(keyword, _)| keyword == "WORKDIR").map_or("", |(_, link)| &link.text);
-        let working = if service.working_directory.is_empty() { declared } else { &service.working_directory }.trim_end_matches('/');
-        let mounted = service.mounts.iter().find_map(|(source, target)| paths::join(source, paths::strip(working, target.trim_end_matches('/'))?));
+        let declared =
+            instructions.iter().rev().find(|(keyword, _)| keyword == "WORKDIR").map_or("", |(_, link)| &link.text);
+        let working = if service.working_directory.is_empty() { declared } else { &service.working_directory }
+            .trim_end_matches('/');
+        let mounted = service
+            .mounts
+            .iter()
+            .find_map(|(source, target)| paths::join(source, paths::strip(working, target.trim_end_matches('/'))?));
         // An image that copies the tree in keeps the names of its directories.
         let copied = || {
             let context = service.context?;
             let tails = working.match_indices('/').skip(1).map(|(at, _)| &working[at + 1..]);
-            Some(tails.filter_map(|tail| paths::join(context, tail)).find(|it| self.facts.tree.directory(it).is_some()).unwrap_or_else(|| context.to_owned()))
+            Some(
+                tails
+                    .filter_map(|tail| paths::join(context, tail))
+                    .find(|it| self.facts.tree.directory(it).is_some())
+                    .unwrap_or_else(|| context.to_owned()),
+            )
         };
         mounted.or_else(copied)
     }

@@ -19,8 +19,14 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn walk_entries(mut self) -> Graph<'a> {
         let facts = self.facts;
         let files: Vec<&'a str> = facts.tree.files().iter().copied().filter(|path| !layout::is_foreign(path)).collect();
-        let names: Vec<&str> = Runner::ALL.iter().flat_map(|runner| runner.files()).map(|it| paths::name(it)).chain(PRE_COMMIT_FILES).collect();
-        let with_tasks = files.iter().filter(|path| any_wildcard(&names, paths::name(path))).map(|path| paths::parent(path));
+        let names: Vec<&str> = Runner::ALL
+            .iter()
+            .flat_map(|runner| runner.files())
+            .map(|it| paths::name(it))
+            .chain(PRE_COMMIT_FILES)
+            .collect();
+        let with_tasks =
+            files.iter().filter(|path| any_wildcard(&names, paths::name(path))).map(|path| paths::parent(path));
         let mut dirs: BTreeSet<&'a str> = with_tasks.chain([""]).collect();
         dirs.extend(facts.apps().list.iter().map(|app| app.path));
         self.ci_steps();
@@ -34,9 +40,13 @@ impl<'a> Walker<'_, 'a> {
 
     fn ci_steps(&mut self) {
         for (index, job) in self.facts.ci().jobs.iter().enumerate() {
-            for step in &job.steps {
-                let mut shell = Shell::default();
-                shell.directory = self.directory_at(&step.directory, &shell);
+            for (step, directory) in job
+                .steps
+                .iter()
+                .flat_map(|step| self.step_directories(&step.directory).into_iter().map(move |it| (step, it)))
+                .collect::<Vec<_>>()
+            {
+                let mut shell = Shell { directory, ..Shell::default() };
                 shell.variables = Rc::new(step.environment.clone());
                 shell.trail = step.via.iter().fold(Trail::default(), |trail, link| trail.then(link.clone()));
                 (shell.advisory, shell.fetched) = (step.advisory, step.fetched);
@@ -47,13 +57,28 @@ impl<'a> Walker<'_, 'a> {
         }
     }
 
+    /// `packages/${{ matrix.name }}`, with a matrix that is computed, stands for each app in `packages`.
+    fn step_directories(&self, written: &str) -> Vec<String> {
+        let parent = regex!(r"^(?:\./)?([\w./-]+)/\$\{_matrix\w*\}$").captures(written);
+        let apps = self
+            .facts
+            .apps()
+            .list
+            .iter()
+            .filter(|app| parent.as_ref().is_some_and(|it| paths::parent(app.path) == &it[1]));
+        let each: Vec<String> = apps.map(|app| app.path.to_owned()).collect();
+        if each.is_empty() { vec![self.directory_at(written, &Shell::default())] } else { each }
+    }
+
     fn hooks(&mut self, dirs: &BTreeSet<&'a str>) {
         let facts = self.facts;
         let mut hooks = facts.lefthook_hooks();
         for dir in dirs {
             for config in facts.tree.find_all(dir, &PRE_COMMIT_FILES) {
                 let (data, configured) = (facts.tree.data(config), facts.pre_commit_hooks(config));
-                for hook in configured.iter().filter(|hook| data["ci"].exists() && !data["ci"]["skip"].texts().contains(&&*hook.id) && hook.stages != ["manual"]) {
+                for hook in configured.iter().filter(|hook| {
+                    data["ci"].exists() && !data["ci"]["skip"].texts().contains(&&*hook.id) && hook.stages != ["manual"]
+                }) {
                     self.entry(Origin::HostedHooks, |walker| walker.run_hook(hook, &Shell::default()));
                 }
                 hooks.extend(configured);
@@ -73,7 +98,9 @@ impl<'a> Walker<'_, 'a> {
             let mut seen = BTreeSet::new();
             for task in file.tasks.iter().filter(|task| !task.name.contains(['*', '$']) && seen.insert(&task.name)) {
                 (shell.path, shell.line) = (task.path, task.line);
-                self.entry(Origin::Task { runner, dir, name: task.name.clone() }, |walker| walker.call(runner, Some(&file), &task.name, &[], &shell));
+                self.entry(Origin::Task { runner, dir, name: task.name.clone() }, |walker| {
+                    walker.call(runner, Some(&file), &task.name, &[], &shell)
+                });
             }
         }
     }
@@ -85,12 +112,22 @@ impl<'a> Walker<'_, 'a> {
             let is_in_script_folder = SCRIPT_FOLDERS.contains(&paths::name(dir));
             let is_script = match paths::extension(path) {
                 "sh" | "bash" | "ps1" => true,
-                "" => (is_in_script_folder || dir.is_empty()) && !matches!(name, "gradlew" | "mvnw" | "configure") && facts.tree.text(path).starts_with("#!"),
-                _ => is_in_script_folder && any_wildcard(&["setup", "bootstrap"], paths::stem(path)) && layout::is_code(facts.catalog, &format!("script.{}", paths::extension(path))),
+                "" => {
+                    (is_in_script_folder || dir.is_empty())
+                        && !matches!(name, "gradlew" | "mvnw" | "configure")
+                        && facts.tree.text(path).starts_with("#!")
+                }
+                _ => {
+                    is_in_script_folder
+                        && any_wildcard(&["setup", "bootstrap"], paths::stem(path))
+                        && layout::is_code(facts.catalog, &format!("script.{}", paths::extension(path)))
+                }
             };
             if is_script {
                 // A script is run from the top of the project that it belongs to.
-                let has_manifest = |dir: &&str| facts.catalog.stacks.iter().any(|stack| facts.tree.first(dir, &stack.manifests).is_some());
+                let has_manifest = |dir: &&str| {
+                    facts.catalog.stacks.iter().any(|stack| facts.tree.first(dir, &stack.manifests).is_some())
+                };
                 let mut shell = Shell::default();
                 paths::upward(dir).find(has_manifest).unwrap_or_default().clone_into(&mut shell.directory);
                 (shell.path, shell.line) = (path, 1);
@@ -109,14 +146,17 @@ impl<'a> Walker<'_, 'a> {
                 ShellText::new(path, node.line, &text.replace("${containerWorkspaceFolder}", super::ROOT))
             };
             let scripts: Vec<_> = commands.map(script).collect();
-            self.entry(Origin::Devcontainer(path), |walker| scripts.iter().for_each(|it| walker.run_text(it, &mut Shell::default())));
+            self.entry(Origin::Devcontainer(path), |walker| {
+                scripts.iter().for_each(|it| walker.run_text(it, &mut Shell::default()))
+            });
         }
     }
 
     fn page(&mut self, page: &Document<'a>) {
         let apps = self.facts.apps();
         let dir = paths::parent(page.path);
-        let home = apps.owner(dir).map(|app| app.path).filter(|_| !layout::is_excluded_directory(dir)).unwrap_or_default();
+        let home =
+            apps.owner(dir).map(|app| app.path).filter(|_| !layout::is_excluded_directory(dir)).unwrap_or_default();
         let (mut directory, mut section, mut after_clone) = (home.to_owned(), 0, false);
         for (index, command) in page.commands.iter().enumerate().filter(|(_, command)| is_worth_running(command)) {
             let section_start = page.section_at(command.line).own_lines.start;
@@ -164,7 +204,9 @@ impl<'a> Walker<'_, 'a> {
 
     fn last_entry_dangles(&self) -> bool {
         let last = self.graph.entries.last().map(|entry| self.graph.run_by(entry)).unwrap_or_default();
-        last.iter().any(|it| it.depth == 0 && (it.kind == Kind::Dangling || self.facts.tree.directory(&it.directory).is_none()))
+        last.iter().any(|it| {
+            it.depth == 0 && (it.kind == Kind::Dangling || self.facts.tree.directory(&it.directory).is_none())
+        })
     }
 
     fn discard_last_entry(&mut self) {
@@ -177,12 +219,26 @@ impl<'a> Walker<'_, 'a> {
     fn directories_meant(&self, page: &Document<'a>, command: &DocCommand, home: &'a str) -> Vec<&'a str> {
         const MAX_TRIED: usize = 60;
         let titles = page.sections_around(command.line).map(|section| section.title.as_str());
-        let nearby = page.numbered(page.section_at(command.line).own_lines.start..command.line + 2).map(|(_, text)| text);
+        let nearby =
+            page.numbered(page.section_at(command.line).own_lines.start..command.line + 2).map(|(_, text)| text);
         let context = titles.chain(nearby).collect::<Vec<_>>().join("\n").to_ascii_lowercase();
         let says_any = regex!(r"\b(?:each|any|every|that|the|a|specific|individual|per)[ -](?:\w+ )?(?:package|app|workspace|module|crate|project)(?:'s)? (?:dir|folder|root)|\b(?:in|inside|within|from) (?:each|any|a|the) (?:\w+ )?(?:package|workspace|app)\b|per-package").is_match(&context);
         let manifests = self.facts.apps().parts().flat_map(|part| part.roots.iter().copied());
-        let mentioned = regex!(r"[\w.-]+(?:/[\w.-]+)*").find_iter(&context).filter_map(|word| self.facts.tree.directory(word.as_str().trim_matches('.')));
-        let is_meant = |dir: &&str| says_any || has_word(&context, &paths::name(dir).to_ascii_lowercase());
+        let mentioned = regex!(r"[\w.-]+(?:/[\w.-]+)*")
+            .find_iter(&context)
+            .filter_map(|word| self.facts.tree.directory(word.as_str().trim_matches('.')));
+        let enters_placeholder = page.commands.iter().any(|it| {
+            it.line <= command.line
+                && it.block == command.block
+                && it.block.is_some()
+                && regex!(r"\bcd \S*\$").is_match(&it.text)
+        });
+        let is_meant = |dir: &&str| {
+            says_any
+                || enters_placeholder
+                || regex!(r"\bcd \S*\$").is_match(&command.text)
+                || has_word(&context, &paths::name(dir).to_ascii_lowercase())
+        };
         let mut dirs = vec![home, "", paths::parent(page.path)];
         dirs.extend(mentioned.chain(manifests.filter(is_meant)));
         let mut seen = BTreeSet::new();
@@ -192,6 +248,8 @@ impl<'a> Walker<'_, 'a> {
 
 /// A lone word in a span is a name, unless it is a script's path or a test runner that needs no arguments.
 fn is_worth_running(command: &DocCommand) -> bool {
-    let is_bare_command = regex!(r"^(?:\./|(?:[\w.-]+/)*(?:bin|scripts?|hack|tools|\.?ci)/)|\.sh$|^(?:pytest|rspec|phpunit|pest|rubocop|standardrb|tox|nox|make|mypy|pyright|flake8|vitest|jest|yarn|rake)$");
+    let is_bare_command = regex!(
+        r"^(?:\./|(?:[\w.-]+/)*(?:bin|scripts?|hack|tools|\.?ci)/)|\.sh$|^(?:pytest|rspec|phpunit|pest|rubocop|standardrb|tox|nox|make|mypy|pyright|flake8|vitest|jest|yarn|rake|mvn)$"
+    );
     command.block.is_some() || command.text.contains(' ') || is_bare_command.is_match(&command.text)
 }

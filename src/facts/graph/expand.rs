@@ -36,14 +36,27 @@ impl<'a> Walker<'_, 'a> {
             ("PSScriptRoot", _) => Some(vec![paths::child(ROOT, paths::parent(shell.script))]),
             ("PWD", _) => Some(vec![paths::child(ROOT, &shell.directory)]),
             ("GITHUB_WORKSPACE", _) => Some(vec![ROOT.to_owned()]),
-            (_, Ok(position)) if position > 0 => arguments.map(|words| words.iter().skip(position - 1).take(1).cloned().collect()),
+            (_, Ok(position)) if position > 0 => {
+                arguments.map(|words| words.iter().skip(position - 1).take(1).cloned().collect())
+            }
             _ => shell.variables.get(name).map(|value| vec![value.clone()]),
         };
-        let is_set = known.as_ref().is_some_and(|words| words.iter().any(|word| !word.is_empty() && !word.starts_with('$')));
+        let is_set =
+            known.as_ref().is_some_and(|words| words.iter().any(|word| !word.is_empty() && !word.starts_with('$')));
         match (operator, known) {
-            (":-" | "-" | ":=" | "=", _) if !is_set => self.expand(operand, shell).iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect(),
-            (":+" | "+", _) => if is_set { self.expand(operand, shell) } else { Vec::new() },
-            ("%", Some(words)) if matches!(&self.expand(operand, shell)[..], [it] if it == "/*") => words.iter().map(|it| paths::parent(it).to_owned()).collect(),
+            (":-" | "-" | ":=" | "=", _) if !is_set => {
+                self.expand(operand, shell).iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect()
+            }
+            (":+" | "+", _) => {
+                if is_set {
+                    self.expand(operand, shell)
+                } else {
+                    Vec::new()
+                }
+            }
+            ("%", Some(words)) if matches!(&self.expand(operand, shell)[..], [it] if it == "/*") => {
+                words.iter().map(|it| paths::parent(it).to_owned()).collect()
+            }
             (_, Some(words)) => words,
             (_, None) => vec![format!("${name}")],
         }
@@ -54,13 +67,17 @@ impl<'a> Walker<'_, 'a> {
         let mut inner = Shell { nesting: shell.nesting + 1, ..shell.clone() };
         let start = self.graph.invocations.len();
         self.block(block, &mut inner);
-        let last = self.graph.invocations[start..].last().map(|it| it.words.iter().map(String::as_str).collect::<Vec<_>>());
+        let last =
+            self.graph.invocations[start..].last().map(|it| it.words.iter().map(String::as_str).collect::<Vec<_>>());
         let operand = |words: &[&str]| words.iter().find(|word| !word.starts_with('-')).map(|it| (*it).to_owned());
         let known = match last.as_deref() {
             Some(["pwd", ..]) => Some(paths::child(ROOT, &inner.directory)),
             Some(["git", "rev-parse", "--show-toplevel", ..]) => Some(ROOT.to_owned()),
-            Some(["dirname", rest @ ..]) => operand(rest).map(|path| if path.contains('/') { paths::parent(&path).to_owned() } else { ".".to_owned() }),
-            Some(["realpath" | "readlink", rest @ ..]) => operand(rest).and_then(|it| locate(&inner.directory, &it)).map(|it| paths::child(ROOT, &it)),
+            Some(["dirname", rest @ ..]) => operand(rest)
+                .map(|path| if path.contains('/') { paths::parent(&path).to_owned() } else { ".".to_owned() }),
+            Some(["realpath" | "readlink", rest @ ..]) => {
+                operand(rest).and_then(|it| locate(&inner.directory, &it)).map(|it| paths::child(ROOT, &it))
+            }
             Some(["which" | "command", rest @ ..]) => operand(rest),
             _ => None,
         };
@@ -69,8 +86,12 @@ impl<'a> Walker<'_, 'a> {
 
     /// The paths that a glob in a `for` list matches.
     pub(super) fn expand_glob(&self, word: String, shell: &Shell<'a>) -> Vec<String> {
-        let Some(pattern) = locate(&shell.directory, &word).filter(|_| is_glob(&word) && !is_unknown(&word)) else { return vec![word] };
+        let Some(pattern) = locate(&shell.directory, &word).filter(|_| is_glob(&word) && !is_unknown(&word)) else {
+            return vec![word];
+        };
         let found = self.facts.directories_matching("", &pattern).into_iter().chain(self.facts.tree.find("", &pattern));
-        found.map(|path| paths::strip(path, &shell.directory).map_or_else(|| paths::child(ROOT, path), str::to_owned)).collect()
+        found
+            .map(|path| paths::strip(path, &shell.directory).map_or_else(|| paths::child(ROOT, path), str::to_owned))
+            .collect()
     }
 }

@@ -7,17 +7,35 @@ use crate::facts::tasks::hooks::{Hook, PRE_COMMIT_FILES};
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_hook_runner(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let value_flags = ["-c", "--config", "--from-ref", "--to-ref", "--hook-stage", "--stage", "--color", "--skip", "--origin", "--source", "-s", "-o"];
+        let value_flags = [
+            "-c",
+            "--config",
+            "--from-ref",
+            "--to-ref",
+            "--hook-stage",
+            "--stage",
+            "--color",
+            "--skip",
+            "--origin",
+            "--source",
+            "-s",
+            "-o",
+        ];
         let given = operands(words[1..].split(|word| word == "--files").next().unwrap_or_default(), &value_flags);
         let hooks = match (words[0].as_str(), &given[..]) {
             ("pre-commit", [] | ["run", ..]) if !words.iter().any(|it| it == "--version") => {
                 let named = flag_values(words, &["-c", "--config"]).pop().and_then(|it| self.script_at(it, shell));
-                let Some(config) = named.or_else(|| self.facts.tree.nearest(&shell.directory, &PRE_COMMIT_FILES)) else {
+                let Some(config) = named.or_else(|| self.facts.tree.nearest(&shell.directory, &PRE_COMMIT_FILES))
+                else {
                     self.record(Kind::Dangling, words.to_vec(), shell);
                     return true;
                 };
                 let stage = flag_values(words, &["--hook-stage", "--stage"]).pop().unwrap_or("pre-commit");
-                let skipped = [flag_values(words, &["--skip"]).join(","), shell.variables.get("SKIP").cloned().unwrap_or_default()].join(",");
+                let skipped = [
+                    flag_values(words, &["--skip"]).join(","),
+                    shell.variables.get("SKIP").cloned().unwrap_or_default(),
+                ]
+                .join(",");
                 let ids: Vec<&str> = given.iter().skip(1).copied().filter(|id| !super::is_unknown(id)).collect();
                 let runs = |hook: &Hook<'a>| {
                     (hook.stages.is_empty() || hook.stages.iter().any(|it| stage.ends_with(it.as_str())))
@@ -26,7 +44,9 @@ impl<'a> Walker<'_, 'a> {
                 };
                 self.facts.pre_commit_hooks(config).into_iter().filter(runs).collect()
             }
-            ("lefthook", ["run", stage, ..]) => self.facts.lefthook_hooks().into_iter().filter(|it| it.stages.iter().any(|it| it == stage)).collect(),
+            ("lefthook", ["run", stage, ..]) => {
+                self.facts.lefthook_hooks().into_iter().filter(|it| it.stages.iter().any(|it| it == stage)).collect()
+            }
             ("lint-staged" | "nano-staged", _) => self.facts.lint_staged_hooks(&shell.directory),
             _ => return false,
         };
@@ -39,6 +59,9 @@ impl<'a> Walker<'_, 'a> {
 
     pub(super) fn run_hook(&mut self, hook: &Hook<'a>, shell: &Shell<'a>) {
         let (directory, filter) = (hook.directory.clone(), hook.filter.clone());
-        self.run_text(&hook.script, &mut Shell { directory, filter, fetched: hook.fetched, is_hook: true, ..shell.called(Some(&[])) });
+        self.run_text(
+            &hook.script,
+            &mut Shell { directory, filter, fetched: hook.fetched, is_hook: true, ..shell.called(Some(&[])) },
+        );
     }
 }

@@ -1,6 +1,6 @@
 //! Gradle and Maven command lines, split into one invocation per task and project.
 
-use super::arguments::{flag_values, line, operands};
+use super::arguments::{flag_values, has_flag, line, operands};
 use super::walker::{Shell, Walker};
 use crate::facts::workspaces::GRADLE_SETTINGS;
 use crate::paths;
@@ -19,9 +19,27 @@ impl<'a> Walker<'_, 'a> {
         let shell = self.moved(words, &["-p", "--project-dir"], shell);
         let root = self.facts.tree.nearest(&shell.directory, &GRADLE_SETTINGS).map_or("", paths::parent);
         let projects = self.facts.gradle_projects(root);
-        let excluded: Vec<String> = flag_values(words, &["-x", "--exclude-task"]).iter().map(|it| format!("-x={}", it.trim_start_matches(':'))).collect();
-        for task in operands(words, &["-p", "--project-dir", "-x", "--exclude-task", "--tests", "-I", "--init-script", "--console", "--warning-mode", "--max-workers"]) {
-            let (project, name) = task.trim_start_matches(':').rsplit_once(':').unwrap_or(("", task.trim_start_matches(':')));
+        let excluded: Vec<String> = flag_values(words, &["-x", "--exclude-task"])
+            .iter()
+            .map(|it| format!("-x={}", it.trim_start_matches(':')))
+            .collect();
+        for task in operands(
+            words,
+            &[
+                "-p",
+                "--project-dir",
+                "-x",
+                "--exclude-task",
+                "--tests",
+                "-I",
+                "--init-script",
+                "--console",
+                "--warning-mode",
+                "--max-workers",
+            ],
+        ) {
+            let (project, name) =
+                task.trim_start_matches(':').rsplit_once(':').unwrap_or(("", task.trim_start_matches(':')));
             let directory = match projects.get(project) {
                 Some(dir) => (*dir).to_owned(),
                 None if project.is_empty() || super::is_unknown(project) => shell.directory.clone(),
@@ -37,21 +55,53 @@ impl<'a> Walker<'_, 'a> {
             shell.directory = self.directory_at(file.trim_end_matches("pom.xml"), &shell);
         }
         let listed = flag_values(words, &["-pl", "--projects"]).into_iter().flat_map(|list| list.split(','));
-        let module = |name: &str| self.facts.tree.directory(&paths::join(&shell.directory, name.trim_start_matches(':'))?);
+        let module =
+            |name: &str| self.facts.tree.directory(&paths::join(&shell.directory, name.trim_start_matches(':'))?);
         let mut directories: Vec<String> = listed.filter_map(module).map(str::to_owned).collect();
         if directories.is_empty() {
             directories.push(shell.directory.clone());
         }
         let properties: Vec<String> = words.iter().filter(|word| word.starts_with("-D")).cloned().collect();
-        for goal in operands(words, &["-f", "--file", "-pl", "--projects", "-P", "--activate-profiles", "-T", "-s", "--settings", "-D", "--define"]) {
+        let mut goals = operands(
+            words,
+            &[
+                "-f",
+                "--file",
+                "-pl",
+                "--projects",
+                "-P",
+                "--activate-profiles",
+                "-T",
+                "-s",
+                "--settings",
+                "-D",
+                "--define",
+            ],
+        );
+        let poms: Vec<_> =
+            self.facts.maven_poms(&shell.directory).into_iter().map(|pom| self.facts.tree.data(pom)).collect();
+        if goals.is_empty() && !has_flag(words, &["-v", "--version"]) {
+            goals = poms
+                .iter()
+                .map(|pom| pom["build"]["defaultGoal"].words())
+                .find(|it| !it.is_empty())
+                .unwrap_or_default();
+        }
+        for goal in goals {
             // `group:name-maven-plugin:version:goal` is `name:goal` written out.
             let pieces: Vec<&str> = goal.split(':').collect();
             let goal = match pieces[..] {
-                [_, plugin, .., goal] => format!("{}:{goal}", plugin.trim_start_matches("maven-").trim_end_matches("-plugin").trim_end_matches("-maven")),
+                [_, plugin, .., goal] => format!(
+                    "{}:{goal}",
+                    plugin.trim_start_matches("maven-").trim_end_matches("-plugin").trim_end_matches("-maven")
+                ),
                 _ => goal.to_owned(),
             };
             for directory in &directories {
-                self.record_program(line(&["mvn", &goal], &properties), &Shell { directory: directory.clone(), ..shell.clone() });
+                self.record_program(
+                    line(&["mvn", &goal], &properties),
+                    &Shell { directory: directory.clone(), ..shell.clone() },
+                );
             }
         }
     }

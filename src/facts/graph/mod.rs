@@ -63,15 +63,25 @@ pub(crate) struct Entry<'a> {
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Origin<'a> {
-    Ci { job: usize, triggers: Triggers },
+    Ci {
+        job: usize,
+        triggers: Triggers,
+    },
     /// pre-commit.ci.
     HostedHooks,
     Hook,
-    Task { runner: Runner, dir: &'a str, name: String },
+    Task {
+        runner: Runner,
+        dir: &'a str,
+        name: String,
+    },
     Script(&'a str),
     Devcontainer(&'a str),
     /// `command` is an index into the page's commands.
-    Doc { page: &'a str, command: usize },
+    Doc {
+        page: &'a str,
+        command: usize,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +154,15 @@ impl Invocation<'_> {
         self.purpose == Some(role) || self.tools.iter().any(|tool| tool.has_role(role))
     }
 
+    /// What to call a tool that goes by several commands: the one that this runs.
+    pub(crate) fn name_for(&self, tool: &Tool) -> String {
+        let length = tool
+            .command_patterns()
+            .iter()
+            .find_map(|pattern| Some((pattern, programs::matched_length(pattern, &self.words, tool)?)));
+        length.map_or(&tool.id, |(pattern, _)| pattern).replace('*', "")
+    }
+
     pub(crate) fn program(&self) -> &str {
         &self.words[0]
     }
@@ -196,7 +215,10 @@ impl<'a> Graph<'a> {
     }
 
     /// What its CI job runs after it.
-    pub(crate) fn later_in_job<'g>(&'g self, invocation: &'g Invocation<'a>) -> impl Iterator<Item = &'g Invocation<'a>> {
+    pub(crate) fn later_in_job<'g>(
+        &'g self,
+        invocation: &'g Invocation<'a>,
+    ) -> impl Iterator<Item = &'g Invocation<'a>> {
         let job = self.job_of(invocation).map(|(job, _)| job);
         let from_entry = self.invocations[self.entries[invocation.entry].invocations.start..].iter();
         let later = from_entry.skip_while(move |it| !std::ptr::eq(*it, invocation)).skip(1);
@@ -224,7 +246,9 @@ impl<'a> Facts<'a> {
             Kind::Dangling => false,
             Kind::Utility | Kind::Task | Kind::Script => true,
             Kind::Program if invocation.fetched => true,
-            Kind::Program if invocation.tools.is_empty() => self.provider(&dirs(), &[invocation.program(), &format!("*/{}", invocation.program())]).is_some(),
+            Kind::Program if invocation.tools.is_empty() => {
+                self.provider(&dirs(), &[invocation.program(), &format!("*/{}", invocation.program())]).is_some()
+            }
             Kind::Program => invocation.tools.iter().any(|tool| self.tool_source(&dirs(), tool).is_some()),
         }
     }

@@ -1,9 +1,10 @@
 //! Decides what a command line is: a wrapper, a task runner, a script, a known tool or something else.
 
-use super::arguments::{has_flag, operands};
+use super::arguments::{flag_values, has_flag, operands};
 use super::walker::{Shell, Walker};
-use super::{Kind, is_unknown};
-use crate::catalog::Tool;
+use super::{Kind, is_unknown, locate};
+use crate::catalog::{Reach, Role, Tool};
+use crate::facts::tsconfig::Setting;
 use crate::pattern::{regex, wildcard};
 
 /// Shell and host utilities. None of them tests, lints or builds, whatever task it stands in.
@@ -17,7 +18,20 @@ const UTILITIES: &str = ": [ [[ apk apt apt-get asdf awk base64 basename break b
 
 /// Flags that take a value before a subcommand, in the programs that have subcommands.
 const COMMON_VALUE_FLAGS: [&str; 14] = [
-    "-C", "-c", "--config", "-f", "--file", "-p", "--project", "--project-name", "--profile", "--env-file", "--color", "--directory", "-Z", "--cwd",
+    "-C",
+    "-c",
+    "--config",
+    "-f",
+    "--file",
+    "-p",
+    "--project",
+    "--project-name",
+    "--profile",
+    "--env-file",
+    "--color",
+    "--directory",
+    "-Z",
+    "--cwd",
 ];
 
 pub(super) fn is_utility(program: &str) -> bool {
@@ -46,7 +60,8 @@ pub(super) fn program_name(written: &str) -> &str {
 /// How many operands the command pattern takes up, if the words match it.
 pub(super) fn matched_length(pattern: &str, words: &[String], tool: &Tool) -> Option<usize> {
     let (flags, verbs): (Vec<&str>, Vec<&str>) = pattern.split(' ').partition(|word| word.starts_with('-'));
-    let value_flags: Vec<&str> = COMMON_VALUE_FLAGS.into_iter().chain(tool.value_flags.iter().map(String::as_str)).collect();
+    let value_flags: Vec<&str> =
+        COMMON_VALUE_FLAGS.into_iter().chain(tool.value_flags.iter().map(String::as_str)).collect();
     let given = operands(&words[1..], &value_flags);
     let matches = verbs.first() == Some(&words[0].as_str())
         && verbs[1..].iter().enumerate().all(|(index, verb)| given.get(index).is_some_and(|word| wildcard(verb, word)))
@@ -81,7 +96,11 @@ impl<'a> Walker<'_, 'a> {
 
     pub(super) fn tools_for(&self, words: &[String]) -> Vec<&'a Tool> {
         let arguments = words[1..].join(" ");
-        if regex!(r"(?:^| )(?:--version|--help|-h|--init|--print-config|--show-config)(?: |$)|^(?:-V|version|help|init)$").is_match(&arguments) {
+        if regex!(
+            r"(?:^| )(?:--version|--help|-h|--init|--print-config|--show-config)(?: |$)|^(?:-V|version|help|init)$"
+        )
+        .is_match(&arguments)
+        {
             return Vec::new();
         }
         let matches = |tool: &&Tool| {
@@ -96,11 +115,26 @@ impl<'a> Walker<'_, 'a> {
         self.facts.catalog.tools_of(program).next().is_some()
     }
 
+    /// Whether a TypeScript compiler run writes files, and so builds.
+    fn emits(&self, words: &[String], directory: &str) -> bool {
+        let named = flag_values(words, &["-p", "--project"])
+            .pop()
+            .and_then(|it| self.facts.tsconfig_at(&locate(directory, it)?));
+        let config = named.or_else(|| self.facts.tree.nearest(directory, &["tsconfig.json"]));
+        !config.is_some_and(|it| matches!(self.facts.compiler_option(it, "noEmit", |_| false), Setting::Set(link) if link.text.ends_with("true")))
+    }
+
     pub(super) fn record_program(&mut self, words: Vec<String>, shell: &Shell<'a>) {
-        let tools = self.tools_for(&words);
-        let does_nothing = is_utility(&words[0]) || is_unknown(&words[0]) || self.is_known_program(&words[0]) && !is_launcher(&words);
+        let mut tools = self.tools_for(&words);
+        tools.retain(|tool| {
+            tool.reach != Reach::Tsconfig || !tool.has_role(Role::Build) || self.emits(&words, &shell.directory)
+        });
+        let does_nothing =
+            is_utility(&words[0]) || is_unknown(&words[0]) || self.is_known_program(&words[0]) && !is_launcher(&words);
         let kind = if tools.is_empty() && does_nothing { Kind::Utility } else { Kind::Program };
-        let forgives = words.iter().any(|word| regex!(r"^--(?:exit-zero|no-exit-on-(?:warn|error)|issues-exit-code=0|no-fail)$").is_match(word));
+        let forgives = words.iter().any(|word| {
+            regex!(r"^--(?:exit-zero|no-exit-on-(?:warn|error)|issues-exit-code=0|no-fail)$").is_match(word)
+        });
         let invocation = self.record(kind, words, shell);
         invocation.tools = tools;
         invocation.advisory |= forgives;
@@ -109,5 +143,7 @@ impl<'a> Walker<'_, 'a> {
 
 /// A known program that is used to start something of the repository's own.
 fn is_launcher(words: &[String]) -> bool {
-    matches!(words[0].as_str(), "node" | "deno" | "bun" | "python" | "dotnet" | "ruby" | "php") && words.len() > 1 && !words[1].starts_with("--v")
+    matches!(words[0].as_str(), "node" | "deno" | "bun" | "python" | "dotnet" | "ruby" | "php")
+        && words.len() > 1
+        && !words[1].starts_with("--v")
 }

@@ -3,6 +3,7 @@
 use super::arguments::{flag_values, has_flag, line, operands, split_dashes, split_flags};
 use super::walker::{Shell, Walker};
 use super::{Kind, is_unknown};
+use crate::catalog::Role;
 use crate::facts::tasks::{Runner, ShellText, TaskFile};
 use crate::parse::shell;
 use crate::paths;
@@ -11,9 +12,6 @@ use crate::pattern::wildcard;
 const COMPOSER_COMMANDS: &str = "about archive audit browse bump check-platform-reqs clear-cache clearcache config create-project \
     depends diagnose dump-autoload dumpautoload fund global help init install i licenses list outdated prohibits reinstall \
     remove require search self-update selfupdate show status suggests update u upgrade validate why why-not normalize bin";
-
-const MISE_COMMANDS: &str = "activate install i use u trust ls list tasks settings doctor env upgrade up self-update set watch \
-    plugins current which where outdated prune lock generate reshim version";
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_task_runner(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
@@ -26,9 +24,16 @@ impl<'a> Walker<'_, 'a> {
             ("make", _) => self.make(rest, shell),
             ("just", _) if has_flag(rest, &["-l", "--fmt", "--choose"]) => return false,
             ("just", _) => self.just(rest, shell),
-            ("task", _) if self.facts.task_file_for(&shell.directory, Runner::Task).is_none() => return self.first_operand(Runner::Poe, rest, shell, false),
+            ("task", _) if self.facts.task_file_for(&shell.directory, Runner::Task).is_none() => {
+                return self.first_operand(Runner::Poe, rest, shell, false);
+            }
             ("task", _) if has_flag(rest, &["-l", "-a"]) => return false,
-            ("task", _) => self.each_operand(Runner::Task, rest, &["-d", "--dir", "-t", "--taskfile"], &self.moved(rest, &["-d", "--dir"], shell)),
+            ("task", _) => self.each_operand(
+                Runner::Task,
+                rest,
+                &["-d", "--dir", "-t", "--taskfile"],
+                &self.moved(rest, &["-d", "--dir"], shell),
+            ),
             ("rake", "-T") => return false,
             ("rake", _) => self.each_operand(Runner::Rake, rest, &["-f", "-C"], shell),
             ("rails", _) if verb.contains(':') || verb == "spec" => self.each_operand(Runner::Rake, rest, &[], shell),
@@ -36,12 +41,21 @@ impl<'a> Walker<'_, 'a> {
             ("tox", "list" | "l" | "config" | "-l" | "-a" | "-av" | "devenv") => return false,
             ("tox", _) => self.named_by_flag(Runner::Tox, rest, &["-e", "--env"], "TOXENV", shell),
             ("nox", "-l") => return false,
-            ("nox", _) => self.named_by_flag(Runner::Nox, rest, &["-s", "-e", "--session", "--sessions"], "NOXSESSION", shell),
+            ("nox", _) => {
+                self.named_by_flag(Runner::Nox, rest, &["-s", "-e", "--session", "--sessions"], "NOXSESSION", shell)
+            }
             ("composer", _) => return self.composer(words, shell),
             ("poe", _) => return self.first_operand(Runner::Poe, rest, shell, true),
             ("deno", "task") => return self.first_operand(Runner::Deno, &rest[1..], shell, true),
             ("mise", "run" | "r") => return self.first_operand(Runner::Mise, &rest[1..], shell, true),
-            ("mise", _) if !MISE_COMMANDS.split(' ').any(|it| it == verb) => return self.first_operand(Runner::Mise, rest, shell, true),
+            ("mise", _) => {
+                return self.first_operand(
+                    Runner::Mise,
+                    rest,
+                    shell,
+                    super::purpose_of(verb).is_some_and(|it| it != Role::Run),
+                );
+            }
             ("pdm" | "rye", "run") => self.task_or_command(Runner::Pdm, &rest[1..], shell),
             ("pdm", _) => return self.first_operand(Runner::Pdm, rest, shell, false),
             ("pixi", "run") => self.task_or_command(Runner::Pixi, &rest[1..], shell),
@@ -54,7 +68,8 @@ impl<'a> Walker<'_, 'a> {
 
     /// The shell in the directory that one of `flags` names.
     pub(super) fn moved(&self, words: &[String], flags: &[&str], shell: &Shell<'a>) -> Shell<'a> {
-        let directory = flag_values(words, flags).pop().map_or_else(|| shell.directory.clone(), |it| self.directory_at(it, shell));
+        let directory =
+            flag_values(words, flags).pop().map_or_else(|| shell.directory.clone(), |it| self.directory_at(it, shell));
         Shell { directory, ..shell.clone() }
     }
 
@@ -68,25 +83,43 @@ impl<'a> Walker<'_, 'a> {
             None => self.facts.task_file(&shell.directory, Runner::Make),
         };
         let is_target = |word: &&str| !word.contains('=') && word.parse::<u32>().is_err() && *word != "$(…)";
-        let targets: Vec<&str> = operands(words, &["-C", "-f", "--directory", "--file", "-I", "-o"]).into_iter().filter(is_target).collect();
+        let targets: Vec<&str> =
+            operands(words, &["-C", "-f", "--directory", "--file", "-I", "-o"]).into_iter().filter(is_target).collect();
         let generators = ["CMakeLists.txt", "configure", "configure.ac", "Makefile.PL", "meson.build"];
-        let is_generated = file.as_ref().map_or_else(|| dir.is_none() || self.facts.tree.nearest(&shell.directory, &generators).is_some(), |it| it.path.ends_with(".am"));
+        let is_generated = file.as_ref().map_or_else(
+            || dir.is_none() || self.facts.tree.nearest(&shell.directory, &generators).is_some(),
+            |it| it.path.ends_with(".am"),
+        );
         if is_generated && targets.iter().all(|target| file.as_ref().is_none_or(|file| !file.defines(target))) {
             // What a generated Makefile's standard targets do is known without it.
-            let directory = paths::upward(&shell.directory).find_map(|it| self.facts.tree.directory(it)).unwrap_or_default().to_owned();
+            let directory = paths::upward(&shell.directory)
+                .find_map(|it| self.facts.tree.directory(it))
+                .unwrap_or_default()
+                .to_owned();
             let shell = Shell { directory, ..shell };
-            return if targets.is_empty() { vec!["all"] } else { targets }.into_iter().for_each(|it| self.record_program(line(&["make", it], &[]), &shell));
+            return if targets.is_empty() { vec!["all"] } else { targets }
+                .into_iter()
+                .for_each(|it| self.record_program(line(&["make", it], &[]), &shell));
         }
         self.call_all(Runner::Make, file.as_deref(), &targets, &[], &shell);
     }
 
     fn just(&mut self, words: &[String], shell: &Shell<'a>) {
         let file = self.facts.task_file_for(&shell.directory, Runner::Just);
-        let given: Vec<String> = split_flags(words, &["-f", "--justfile", "-d", "--working-directory"]).1.iter().skip_while(|it| it.contains('=')).cloned().collect();
+        let given: Vec<String> = split_flags(words, &["-f", "--justfile", "-d", "--working-directory"])
+            .1
+            .iter()
+            .skip_while(|it| it.contains('='))
+            .cloned()
+            .collect();
         let defines = |name: &str| file.as_ref().is_some_and(|file| file.defines(name));
         match &given[..] {
-            [module, name, rest @ ..] if defines(&format!("{module}::{name}")) => self.call(Runner::Just, file.as_deref(), &format!("{module}::{name}"), rest, shell),
-            [name, rest @ ..] if !rest.iter().all(|it| defines(it)) => self.call(Runner::Just, file.as_deref(), name, rest, shell),
+            [module, name, rest @ ..] if defines(&format!("{module}::{name}")) => {
+                self.call(Runner::Just, file.as_deref(), &format!("{module}::{name}"), rest, shell)
+            }
+            [name, rest @ ..] if !rest.iter().all(|it| defines(it)) => {
+                self.call(Runner::Just, file.as_deref(), name, rest, shell)
+            }
             names => self.call_all(Runner::Just, file.as_deref(), &operands(names, &[]), &[], shell),
         }
     }
@@ -95,11 +128,19 @@ impl<'a> Walker<'_, 'a> {
         let shell = self.moved(words, &["-d", "--working-dir"], shell);
         let file = self.facts.task_file(&shell.directory, Runner::Composer);
         match split_flags(&words[1..], &["-d", "--working-dir"]).1 {
-            [verb, rest @ ..] if matches!(verb.as_str(), "run" | "run-script") => return self.first_operand(Runner::Composer, rest, &shell, true),
+            [verb, rest @ ..] if matches!(verb.as_str(), "run" | "run-script") => {
+                return self.first_operand(Runner::Composer, rest, &shell, true);
+            }
             [verb, ..] if COMPOSER_COMMANDS.split(' ').any(|it| it == verb) => {
                 self.record_program(words.to_vec(), &shell);
                 if verb == "install" && file.as_ref().is_some_and(|file| file.defines("post-install-cmd")) {
-                    self.call(Runner::Composer, file.as_deref(), "post-install-cmd", &[], &Shell { depth: shell.depth + 1, ..shell });
+                    self.call(
+                        Runner::Composer,
+                        file.as_deref(),
+                        "post-install-cmd",
+                        &[],
+                        &Shell { depth: shell.depth + 1, ..shell },
+                    );
                 }
             }
             rest => return self.first_operand(Runner::Composer, rest, &shell, true),
@@ -109,7 +150,9 @@ impl<'a> Walker<'_, 'a> {
 
     /// Calls the task that the first operand names. Unless `must_exist`, says no where there is none.
     fn first_operand(&mut self, runner: Runner, words: &[String], shell: &Shell<'a>, must_exist: bool) -> bool {
-        let [name, rest @ ..] = split_flags(words, &["-e", "--environment", "-C", "--cwd", "--timeout"]).1 else { return false };
+        let [name, rest @ ..] = split_flags(words, &["-e", "--environment", "-C", "--cwd", "--timeout"]).1 else {
+            return false;
+        };
         let file = self.facts.task_file_for(&shell.directory, runner);
         let is_task = must_exist || file.as_ref().is_some_and(|file| file.defines(name));
         if is_task {
@@ -140,21 +183,43 @@ impl<'a> Walker<'_, 'a> {
     fn named_by_flag(&mut self, runner: Runner, words: &[String], flags: &[&str], variable: &str, shell: &Shell<'a>) {
         let (own, passed) = split_dashes(words);
         let mut lists = flag_values(own, flags);
-        lists.extend(own.iter().filter(|it| it.len() > 2 && !it.starts_with("--")).filter_map(|it| it.strip_prefix("-e")));
+        lists.extend(
+            own.iter().filter(|it| it.len() > 2 && !it.starts_with("--")).filter_map(|it| it.strip_prefix("-e")),
+        );
         lists.extend(shell.variables.get(variable).map(String::as_str).filter(|_| lists.is_empty()));
         let file = self.facts.task_file_for(&shell.directory, runner);
         // nox adds the Python version and parameters to a session's name; tox has one base for all such names.
         let plain = |name: &'_ str| match runner {
             Runner::Nox => crate::pattern::regex!(r"-(?:\d|\$|pypy).*|\(.*").replace(name, "").into_owned(),
-            _ => if is_unknown(name) { "py".to_owned() } else { name.to_owned() },
+            _ => {
+                if is_unknown(name) {
+                    "py".to_owned()
+                } else {
+                    name.to_owned()
+                }
+            }
         };
-        let names: Vec<String> = lists.iter().flat_map(|list| list.split(',')).map(plain).filter(|it| !it.is_empty() && !is_unknown(it)).collect();
+        let names: Vec<String> = lists
+            .iter()
+            .flat_map(|list| list.split(','))
+            .map(plain)
+            .filter(|it| !it.is_empty() && !is_unknown(it))
+            .collect();
         self.call_all(runner, file.as_deref(), &names.iter().map(String::as_str).collect::<Vec<_>>(), passed, shell);
     }
 
-    fn call_all(&mut self, runner: Runner, file: Option<&TaskFile<'a>>, names: &[&str], arguments: &[String], shell: &Shell<'a>) {
+    fn call_all(
+        &mut self,
+        runner: Runner,
+        file: Option<&TaskFile<'a>>,
+        names: &[&str],
+        arguments: &[String],
+        shell: &Shell<'a>,
+    ) {
         match file {
-            Some(file) if names.is_empty() => file.default.iter().for_each(|name| self.call(runner, Some(file), name, arguments, shell)),
+            Some(file) if names.is_empty() => {
+                file.default.iter().for_each(|name| self.call(runner, Some(file), name, arguments, shell))
+            }
             None if names.is_empty() => self.call(runner, None, "", arguments, shell),
             _ => names.iter().for_each(|name| self.call(runner, file, name, arguments, shell)),
         }
@@ -165,20 +230,32 @@ impl<'a> Walker<'_, 'a> {
         self.call(runner, file.as_deref(), name, arguments, shell);
     }
 
-    pub(super) fn call(&mut self, runner: Runner, file: Option<&TaskFile<'a>>, name: &str, arguments: &[String], shell: &Shell<'a>) {
+    pub(super) fn call(
+        &mut self,
+        runner: Runner,
+        file: Option<&TaskFile<'a>>,
+        name: &str,
+        arguments: &[String],
+        shell: &Shell<'a>,
+    ) {
         let words = line(&[runner.command(), name], &[]);
         let definitions = file.map(|file| file.definitions(name)).unwrap_or_default();
         let (Some(file), false) = (file, definitions.is_empty() || is_unknown(name)) else {
             return match file {
                 _ if is_unknown(name) || name.contains('*') => drop(self.record(Kind::Utility, words, shell)),
-                Some(file) if file.is_open && runner == Runner::Rake => self.record_program(line(&["rails", name], &[]), shell),
+                Some(file) if file.is_open && runner == Runner::Rake => {
+                    self.record_program(line(&["rails", name], &[]), shell)
+                }
                 Some(file) if file.is_open => drop(self.record(Kind::Task, words, shell)),
                 _ => drop(self.record(Kind::Dangling, words, shell)),
             };
         };
         let start = self.graph.invocations.len();
         self.record(Kind::Task, words, shell).directory = file.dir.to_owned();
-        if !self.may_continue(shell) || !self.called.insert(format!("task {runner:?} {} {name} {arguments:?} {}", file.path, shell.advisory)) {
+        if crate::facts::layout::is_vendored(file.path)
+            || !self.may_continue(shell)
+            || !self.called.insert(format!("task {runner:?} {} {name} {arguments:?} {}", file.path, shell.advisory))
+        {
             return;
         }
         let mut outer = Shell { language: runner.language().or(shell.language), ..shell.called(Some(arguments)) };
@@ -190,20 +267,41 @@ impl<'a> Walker<'_, 'a> {
         outer.set("task_name", name.to_owned());
         for task in definitions {
             let (before, after) = task.name.split_once('*').unwrap_or_default();
-            outer.set("task_stem", name.strip_prefix(before).and_then(|it| it.strip_suffix(after)).unwrap_or(name).to_owned());
-            let via = Shell { trail: outer.trail.then(crate::evidence::Link::new(task.path, task.line, name)), ..outer.clone() };
+            outer.set(
+                "task_stem",
+                name.strip_prefix(before).and_then(|it| it.strip_suffix(after)).unwrap_or(name).to_owned(),
+            );
+            let via = Shell {
+                trail: outer.trail.then(crate::evidence::Link::new(task.path, task.line, name)),
+                ..outer.clone()
+            };
             for need in &task.needs {
-                let is_needed = |other: &&crate::facts::tasks::Task<'a>| other.name == *need || (runner == Runner::Mise && wildcard(need, &other.name));
+                let is_needed = |other: &&crate::facts::tasks::Task<'a>| {
+                    other.name == *need || (runner == Runner::Mise && wildcard(need, &other.name))
+                };
                 let mut needed: Vec<&str> = file.tasks.iter().filter(is_needed).map(|it| it.name.as_str()).collect();
-                needed.extend(file.definitions(need).iter().any(|it| it.name != "*" && !need.contains(['.', '$'])).then_some(need.as_str()));
+                needed.extend(
+                    file.definitions(need)
+                        .iter()
+                        .any(|it| it.name != "*" && !need.contains(['.', '$']))
+                        .then_some(need.as_str()),
+                );
                 needed.dedup();
                 needed.into_iter().for_each(|need| self.call(runner, Some(file), need, &[], &via));
             }
             let directory = self.directory_at(&task.directory, &outer);
             for (index, script) in task.scripts.iter().enumerate() {
-                let takes_arguments = runner.appends_arguments() && index + 1 == task.scripts.len() && !arguments.is_empty();
-                let text = if takes_arguments { format!("{} {}", script.text.trim_end(), shell::join(arguments)) } else { script.text.clone() };
-                self.run_text(&ShellText { text, ..script.clone() }, &mut Shell { directory: directory.clone(), ..outer.clone() });
+                let takes_arguments =
+                    runner.appends_arguments() && index + 1 == task.scripts.len() && !arguments.is_empty();
+                let text = if takes_arguments {
+                    format!("{} {}", script.text.trim_end(), shell::join(arguments))
+                } else {
+                    script.text.clone()
+                };
+                self.run_text(
+                    &ShellText { text, ..script.clone() },
+                    &mut Shell { directory: directory.clone(), ..outer.clone() },
+                );
             }
         }
         self.assign_purpose(start, arguments.first().filter(|_| runner == Runner::Cargo).map_or(name, String::as_str));

@@ -7,11 +7,13 @@ use super::{Kind, is_unknown, locate};
 use crate::facts::tasks::{Runner, ShellText, embedded};
 use crate::parse::text::logical_lines;
 use crate::paths;
-use crate::pattern::regex;
+use crate::pattern::{IgnoreRules, regex};
 
 /// Whether a path is one that an install or a build creates.
 fn is_generated(path: &str) -> bool {
-    let generated = regex!(r"(?:^|/)(?:node_modules|vendor|\.?venv|\.?env|\.tox|target|dist|build|out|_build|obj|\.bin|tmp|artifacts|\.next|\.output)/");
+    let generated = regex!(
+        r"(?:^|/)(?:node_modules|vendor|\.?venv|\.?env|\.tox|target|dist|build|out|_build|obj|\.bin|tmp|artifacts|\.next|\.output)/"
+    );
     generated.is_match(path)
 }
 
@@ -30,7 +32,8 @@ impl<'a> Walker<'_, 'a> {
             "sh" | "bash" | "zsh" | "ps1" | "cmd" | "bat" => true,
             "" => {
                 let text = self.facts.tree.text(path);
-                !text.starts_with("#!") && !text.starts_with("<?") || regex!(r"^#!.*\b(?:ba|z|da|k)?sh\b").is_match(&text)
+                !text.starts_with("#!") && !text.starts_with("<?")
+                    || regex!(r"^#!.*\b(?:ba|z|da|k)?sh\b").is_match(&text)
             }
             _ => false,
         }
@@ -44,7 +47,8 @@ impl<'a> Walker<'_, 'a> {
             return false;
         }
         // A binstub or build wrapper stands for the tool whose name it has.
-        let is_tool = self.is_known_program(name) || matches!(name, "rake" | "bundle" | "sail" | "spring" | "yarn" | "make" | "tox" | "task" | "just");
+        let is_tool = self.is_known_program(name)
+            || matches!(name, "rake" | "bundle" | "sail" | "spring" | "yarn" | "make" | "tox" | "task" | "just");
         match self.script_at(written, shell) {
             Some(path) if is_tool && (matches!(name, "gradle" | "mvn") || !self.is_shell_script(path)) => false,
             Some(path) => {
@@ -58,41 +62,54 @@ impl<'a> Walker<'_, 'a> {
 
     /// Says whether the path is one that should have been committed.
     fn record_absent_script(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let Some(path) = locate(&shell.directory, &words[0]).filter(|path| !is_generated(path) || !path.contains("bin/")) else { return false };
+        let Some(path) =
+            locate(&shell.directory, &words[0]).filter(|path| !is_generated(path) || !path.contains("bin/"))
+        else {
+            return false;
+        };
         let tree = &self.facts.tree;
         if tree.directory(&path).is_some() || crate::pattern::is_glob(&path) {
             self.record(Kind::Utility, words.to_vec(), shell);
             return true;
         }
         // A program without an extension that is not among committed scripts is what a build makes.
-        let is_among_scripts = regex!(r"(?:^|/)(?:scripts?|hack|tools|ci|\.ci)/[^/]*$").is_match(&path) || (paths::name(paths::parent(&path)) == "bin" && tree.directory(paths::parent(&path)).is_some());
-        let is_built = paths::extension(&path).is_empty() && !is_among_scripts && !matches!(paths::name(&path), "gradlew" | "mvnw");
+        let is_among_scripts = regex!(r"(?:^|/)(?:scripts?|hack|tools|ci|\.ci)/[^/]*$").is_match(&path)
+            || (paths::name(paths::parent(&path)) == "bin" && tree.directory(paths::parent(&path)).is_some());
+        let is_built = paths::extension(&path).is_empty()
+            && !is_among_scripts
+            && !matches!(paths::name(&path), "gradlew" | "mvnw");
         let is_there = is_built || is_generated(&path) || tree.is_in_submodule(&path) || self.is_ignored(&path);
         self.record(if is_there { Kind::Script } else { Kind::Dangling }, line(&[&path], &words[1..]), shell);
         true
     }
 
     fn is_ignored(&self, path: &str) -> bool {
-        let mut rules = ignore::gitignore::GitignoreBuilder::new("");
-        for rule in self.facts.tree.text(".gitignore").lines().filter(|rule| rule.split('/').any(|it| !it.is_empty() && path.contains(it.trim_matches('*')))) {
-            // A rule that is no valid glob ignores nothing, as in git.
-            rules.add_line(None, rule).ok();
-        }
-        rules.build().is_ok_and(|rules| rules.matched_path_or_any_parents(path, false).is_ignore())
+        let text = self.facts.tree.text(".gitignore");
+        let may_match = |rule: &&str| rule.split('/').any(|it| !it.is_empty() && path.contains(it.trim_matches('*')));
+        IgnoreRules::new(text.lines().filter(may_match)).rule_for(path).is_some()
     }
 
     pub(super) fn call_script(&mut self, path: &'a str, arguments: Option<&[String]>, shell: &Shell<'a>) {
         let start = self.graph.invocations.len();
         self.record(Kind::Script, line(&[path], arguments.unwrap_or_default()), shell);
-        if !self.called.insert(format!("script {path} {arguments:?} {} {}", shell.directory, shell.advisory)) {
+        let is_opaque = crate::facts::layout::is_vendored(path) || paths::name(path) == "configure";
+        if is_opaque
+            || !self.called.insert(format!("script {path} {arguments:?} {} {}", shell.directory, shell.advisory))
+        {
             return;
         }
         let mut inner = Shell { script: path, ..shell.called(arguments) };
         if matches!(paths::extension(path), "ps1" | "cmd" | "bat") {
             // These are not shell, but their plain command lines read the same.
             for (number, text) in logical_lines(&self.facts.code(path).replace("`\n", "\\\n")) {
+                if let Some(literal) = regex!(r#"^\s*(?:\[\w+\])?\$(\w+)\s*=\s*["']([^"']*)["']"#).captures(&text) {
+                    inner.set(&literal[1], literal[2].to_owned());
+                }
                 let text = regex!(r"^\s*(?:exec\s*\{|&|call |@)?\s*&?").replace(&text, "").replace("$dotnet", "dotnet");
-                if regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text) && !regex!(r"(?i)^(?:if|else|for|foreach|function|param|try|while|rem|switch|throw)\b").is_match(&text) {
+                if regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text)
+                    && !regex!(r"(?i)^(?:if|else|for|foreach|function|param|try|while|rem|switch|throw)\b")
+                        .is_match(&text)
+                {
                     self.run_text(&ShellText::new(path, number, text.trim_end_matches(['}', ' '])), &mut inner);
                 }
             }
@@ -100,7 +117,8 @@ impl<'a> Walker<'_, 'a> {
             self.run_text(&ShellText::new(path, 1, &self.facts.tree.text(path)), &mut inner);
         } else {
             let language = self.facts.catalog.language_of(path).map(|_| paths::extension(path));
-            self.graph.invocations[start].language = shell.language.or(language.filter(|it| !matches!(*it, "tcl" | "pl" | "py" | "lua")));
+            self.graph.invocations[start].language =
+                shell.language.or(language.filter(|it| !matches!(*it, "tcl" | "pl" | "py" | "lua")));
             for command in embedded::commands(path, &self.facts.code(path)) {
                 self.run_text(&command, &mut inner.clone());
             }
@@ -115,36 +133,79 @@ impl<'a> Walker<'_, 'a> {
             "sh" | "bash" | "zsh" | "dash" => &["-o", "-O", "-euo", "-eo"],
             "pwsh" | "powershell" => &["-ExecutionPolicy"],
             "python" => &["-W", "-X", "--source", "--rcfile", "--include", "--omit", "--context", "--data-file"],
-            "node" | "tsx" | "ts-node" | "jiti" | "esno" | "zx" | "vite-node" => &["-r", "--require", "--import", "--loader", "--env-file", "--conditions", "--tsconfig", "--project", "-P"],
+            "node" | "tsx" | "ts-node" | "jiti" | "esno" | "zx" | "vite-node" => &[
+                "-r",
+                "--require",
+                "--import",
+                "--loader",
+                "--env-file",
+                "--conditions",
+                "--tsconfig",
+                "--project",
+                "-P",
+            ],
             "php" => &["-d"],
             "ruby" => &["-I", "-r"],
             "perl" | "tclsh" | "lua" | "elixir" | "Rscript" => &[],
             "dotnet" if words.get(1).is_some_and(|it| it == "cake" || it.ends_with(".cs")) => {
-                let script = self.script_at(&words[1], shell).or_else(|| self.facts.tree.first(&shell.directory, &["build.cake"]));
+                let script = self
+                    .script_at(&words[1], shell)
+                    .or_else(|| self.facts.tree.first(&shell.directory, &["build.cake"]));
                 return script.map(|path| self.call_script(path, Some(&[]), shell)).is_some();
             }
             _ => return false,
         };
         let (flags, rest) = split_flags(&words[1..], value_flags);
-        let Some(first) = rest.first().filter(|_| program != "node" || !has_flag(flags, &["--test"])) else { return false };
-        let ends_with = |letter: char| flags.iter().any(|flag| !flag.starts_with("--") && flag.len() < 6 && flag.ends_with(letter));
+        let Some(first) = rest.first().filter(|_| program != "node" || !has_flag(flags, &["--test"])) else {
+            return false;
+        };
+        let ends_with =
+            |letter: char| flags.iter().any(|flag| !flag.starts_with("--") && flag.len() < 6 && flag.ends_with(letter));
         match program {
-            "sh" | "bash" | "zsh" | "dash" | "pwsh" | "powershell" if ends_with('c') || has_flag(flags, &["-Command"]) => self.run_inline(first, shell),
+            "sh" | "bash" | "zsh" | "dash" | "pwsh" | "powershell"
+                if ends_with('c') || has_flag(flags, &["-Command"]) =>
+            {
+                self.run_inline(first, shell)
+            }
             "python" if ends_with('m') => {
                 let module = first.trim_end_matches(".__main__").replace("pre_commit", "pre-commit");
-                let is_own = !self.is_known_program(&module) && self.facts.apps().parts().any(|it| self.facts.import_names(it).iter().any(|name| module.split('.').next() == Some(name)));
-                if is_own { self.record(Kind::Script, rest.to_vec(), shell); } else { self.run_inner(&line(&[if module == "build" { "pyproject-build" } else { &module }], &rest[1..]), shell) }
+                let is_own = !self.is_known_program(&module)
+                    && self.facts.apps().parts().any(|it| {
+                        self.facts.import_names(it).iter().any(|name| module.split('.').next() == Some(name))
+                    });
+                if is_own {
+                    self.record(Kind::Script, rest.to_vec(), shell);
+                } else {
+                    self.run_inner(
+                        &line(&[if module == "build" { "pyproject-build" } else { &module }], &rest[1..]),
+                        shell,
+                    )
+                }
             }
-            "node" if has_flag(flags, &["--run"]) => self.run_task(Runner::Npm, first, super::arguments::split_dashes(rest).1, shell),
-            "php" | "node" | "python" | "ruby" if ends_with('r') || ends_with('e') || ends_with('c') || ends_with('p') => {
+            "node" if has_flag(flags, &["--run"]) => {
+                self.run_task(Runner::Npm, first, super::arguments::split_dashes(rest).1, shell)
+            }
+            "php" | "node" | "python" | "ruby"
+                if ends_with('r') || ends_with('e') || ends_with('c') || ends_with('p') =>
+            {
                 let copies = embedded::commands(shell.path, first).into_iter().filter(|it| it.text.starts_with("cp "));
                 copies.for_each(|copy| self.run_inline(&copy.text, shell));
             }
-            _ if is_unknown(first) && self.script_at(first, shell).is_none() || flag_values(flags, &["-S"]).len() == 1 => return false,
+            _ if is_unknown(first) && self.script_at(first, shell).is_none()
+                || flag_values(flags, &["-S"]).len() == 1 =>
+            {
+                return false;
+            }
             _ => {
-                let with_extension = ["", ".js", ".ts", ".mjs", "/index.js"].iter().map(|it| format!("{first}{it}")).find(|it| self.script_at(it, shell).is_some());
+                let with_extension = ["", ".js", ".ts", ".mjs", "/index.js"]
+                    .iter()
+                    .map(|it| format!("{first}{it}"))
+                    .find(|it| self.script_at(it, shell).is_some());
                 let script = with_extension.unwrap_or_else(|| first.clone());
-                self.run_inner(&line(&[&if script.contains('/') { script } else { format!("./{script}") }], &rest[1..]), shell);
+                self.run_inner(
+                    &line(&[&if script.contains('/') { script } else { format!("./{script}") }], &rest[1..]),
+                    shell,
+                );
             }
         }
         true

@@ -32,6 +32,9 @@ pub(super) struct Walker<'f, 'a> {
     commands: usize,
 }
 
+/// A function's body, with the file and the first line of the text that defines it.
+type Function<'a> = (Rc<Block>, &'a str, usize);
+
 /// The state of one shell, and what it inherited from its callers.
 #[derive(Clone, Default)]
 pub(super) struct Shell<'a> {
@@ -53,7 +56,7 @@ pub(super) struct Shell<'a> {
     pub(super) filter: Option<Rc<FileFilter>>,
     pub(super) is_hook: bool,
     pub(super) language: Option<&'a str>,
-    pub(super) functions: Rc<HashMap<String, (Rc<Block>, &'a str, usize)>>,
+    pub(super) functions: Rc<HashMap<String, Function<'a>>>,
     pub(super) pushed: Vec<String>,
     /// Whether the running text exits with a status that it saved.
     pub(super) reraises: bool,
@@ -67,13 +70,28 @@ impl<'a> Shell<'a> {
     /// The shell of a task or script that this one calls.
     pub(super) fn called(&self, arguments: Option<&[String]>) -> Self {
         let arguments = arguments.map(|words| Rc::new(words.to_vec()));
-        Self { arguments, depth: self.depth + 1, nesting: self.nesting + 1, fetched: false, functions: Rc::default(), ..self.clone() }
+        Self {
+            arguments,
+            depth: self.depth + 1,
+            nesting: self.nesting + 1,
+            fetched: false,
+            functions: Rc::default(),
+            ..self.clone()
+        }
     }
 }
 
 impl<'f, 'a> Walker<'f, 'a> {
     pub(super) fn new(facts: &'f Facts<'a>) -> Self {
-        Self { facts, graph: Graph::default(), parsed: HashMap::new(), called: HashSet::new(), statement: 0, entry_commands: 0, commands: 0 }
+        Self {
+            facts,
+            graph: Graph::default(),
+            parsed: HashMap::new(),
+            called: HashSet::new(),
+            statement: 0,
+            entry_commands: 0,
+            commands: 0,
+        }
     }
 
     /// Records what `walk` runs as one entry.
@@ -92,7 +110,11 @@ impl<'f, 'a> Walker<'f, 'a> {
         if self.entry_commands == MAX_COMMANDS_PER_ENTRY + 1 || self.commands == MAX_COMMANDS + 1 {
             self.facts.tree.warn(shell.path, shell.line, "it leads to too many commands; the rest are not followed");
         } else if shell.nesting > MAX_CALL_DEPTH && !is_over {
-            self.facts.tree.warn(shell.path, shell.line, format!("calls are nested more than {MAX_CALL_DEPTH} deep; the rest are not followed"));
+            self.facts.tree.warn(
+                shell.path,
+                shell.line,
+                format!("calls are nested more than {MAX_CALL_DEPTH} deep; the rest are not followed"),
+            );
         }
         !is_over && shell.nesting <= MAX_CALL_DEPTH
     }
@@ -104,8 +126,10 @@ impl<'f, 'a> Walker<'f, 'a> {
             self.facts.tree.warn(script.path, script.line + error.line - 1, &error.message);
         }
         let outer = (shell.path, shell.line, shell.advisory, shell.reraises);
-        let reraises = script.text.contains("exit") && regex!(r#"\b(?:exit|return)\s+(?:"?\$|[1-9])"#).is_match(&script.text);
-        (shell.path, shell.line, shell.advisory, shell.reraises) = (script.path, script.line, shell.advisory || script.advisory, reraises);
+        let reraises =
+            script.text.contains("exit") && regex!(r#"\b(?:exit|return)\s+(?:"?\$|[1-9])"#).is_match(&script.text);
+        (shell.path, shell.line, shell.advisory, shell.reraises) =
+            (script.path, script.line, shell.advisory || script.advisory, reraises);
         self.block(&parsed.statements, shell);
         (shell.path, shell.line, shell.advisory, shell.reraises) = outer;
     }
@@ -148,12 +172,14 @@ impl<'f, 'a> Walker<'f, 'a> {
                 // What the first branch set stands: it is the usual case more often than not.
                 let mut alternative = shell.clone();
                 self.block(otherwise, &mut alternative);
-                let unset: Vec<_> = alternative.variables.iter().filter(|(name, _)| !shell.variables.contains_key(*name)).collect();
+                let unset: Vec<_> =
+                    alternative.variables.iter().filter(|(name, _)| !shell.variables.contains_key(*name)).collect();
                 unset.into_iter().for_each(|(name, value)| shell.set(name, value.clone()));
             }
             Statement::For { name, items, body } => {
                 let words: Vec<String> = items.iter().flat_map(|word| self.expand(word, shell)).collect();
-                let mut values: Vec<String> = words.into_iter().flat_map(|word| self.expand_glob(word, shell)).take(MAX_LOOP_ITEMS).collect();
+                let mut values: Vec<String> =
+                    words.into_iter().flat_map(|word| self.expand_glob(word, shell)).take(MAX_LOOP_ITEMS).collect();
                 if values.is_empty() {
                     values.push(format!("${name}"));
                 }
@@ -166,7 +192,9 @@ impl<'f, 'a> Walker<'f, 'a> {
             }
             Statement::Case { subject, arms } => {
                 let subject = self.expand(subject, shell).join(" ");
-                let matching = arms.iter().filter(|(patterns, _)| is_unknown(&subject) || patterns.iter().any(|it| wildcard(it, &subject)));
+                let matching = arms
+                    .iter()
+                    .filter(|(patterns, _)| is_unknown(&subject) || patterns.iter().any(|it| wildcard(it, &subject)));
                 for (_, body) in matching.take(if is_unknown(&subject) { usize::MAX } else { 1 }) {
                     self.block(body, &mut shell.clone());
                 }
@@ -208,17 +236,27 @@ impl<'f, 'a> Walker<'f, 'a> {
     fn builtin(&mut self, words: &[String], inner: &Shell<'a>, shell: &mut Shell<'a>) -> bool {
         let operand = words[1..].iter().find(|word| !word.starts_with('-') || *word == "-").map(String::as_str);
         match (words[0].as_str(), operand) {
-            ("cd", Some("-")) | ("popd" | "Pop-Location", _) => shell.directory = shell.pushed.pop().unwrap_or_else(|| shell.directory.clone()),
+            ("cd", Some("-")) | ("popd" | "Pop-Location", _) => {
+                shell.directory = shell.pushed.pop().unwrap_or_else(|| shell.directory.clone())
+            }
             ("cd" | "pushd" | "Push-Location" | "Set-Location", Some(target)) => {
                 shell.pushed.push(shell.directory.clone());
                 shell.directory = self.directory_at(target, shell);
             }
-            ("shift", _) => shell.arguments = shell.arguments.take().map(|words| Rc::new(words.iter().skip(1).cloned().collect())),
+            ("shift", _) => {
+                shell.arguments = shell.arguments.take().map(|words| Rc::new(words.iter().skip(1).cloned().collect()))
+            }
             ("source" | ".", Some(target)) => {
-                let Some(path) = self.script_at(target, shell).filter(|path| self.called.insert(format!("source {path} {}", shell.script))) else { return true };
+                let Some(path) = self
+                    .script_at(target, shell)
+                    .filter(|path| self.called.insert(format!("source {path} {}", shell.script)))
+                else {
+                    return true;
+                };
                 let mut sourced = Shell { nesting: shell.nesting + 1, ..inner.clone() };
                 self.run_text(&ShellText::new(path, 1, &self.facts.tree.text(path)), &mut sourced);
-                (shell.variables, shell.functions, shell.directory) = (sourced.variables, sourced.functions, sourced.directory);
+                (shell.variables, shell.functions, shell.directory) =
+                    (sourced.variables, sourced.functions, sourced.directory);
             }
             ("eval", _) => self.run_inline(&words[1..].join(" "), inner),
             _ => return false,
@@ -228,7 +266,10 @@ impl<'f, 'a> Walker<'f, 'a> {
 
     /// Where `cd` leads. A directory that is not known is most often the repository's own, so nothing moves.
     pub(super) fn directory_at(&self, written: &str, shell: &Shell<'a>) -> String {
-        let after_variable = || paths::join("", written.rsplit_once('$')?.1.split_once('/')?.1).filter(|it| self.facts.tree.directory(it).is_some());
+        let after_variable = || {
+            paths::join("", written.rsplit_once('$')?.1.split_once('/')?.1)
+                .filter(|it| self.facts.tree.directory(it).is_some())
+        };
         match locate(&shell.directory, written).or_else(after_variable) {
             Some(path) => self.facts.tree.directory(&path).map_or(path, str::to_owned),
             None => shell.directory.clone(),

@@ -22,12 +22,49 @@ const fn fetches(prefix: &'static str, value_flags: &'static [&'static str]) -> 
 }
 
 const UV_FLAGS: &[&str] = &[
-    "--with", "-w", "--with-requirements", "--with-editable", "--from", "--python", "-p", "--group", "--only-group", "--no-group", "--extra", "--package",
-    "--project", "--directory", "--env-file", "--resolution", "--index", "--exclude-newer", "--color", "--config-file", "--python-platform", "--upgrade-package",
+    "--with",
+    "-w",
+    "--with-requirements",
+    "--with-editable",
+    "--from",
+    "--python",
+    "-p",
+    "--group",
+    "--only-group",
+    "--no-group",
+    "--extra",
+    "--package",
+    "--project",
+    "--directory",
+    "--env-file",
+    "--resolution",
+    "--index",
+    "--exclude-newer",
+    "--color",
+    "--config-file",
+    "--python-platform",
+    "--upgrade-package",
 ];
 const NPX_FLAGS: &[&str] = &["-p", "--package", "--prefix", "--registry"];
 const COVERAGE_FLAGS: &[&str] = &[
-    "--reporter", "-r", "--lines", "--branches", "--functions", "--statements", "--exclude", "-x", "--include", "-n", "--require", "--config", "-c", "--src", "-o", "--temp-directory", "--reports-dir", "--report-dir",
+    "--reporter",
+    "-r",
+    "--lines",
+    "--branches",
+    "--functions",
+    "--statements",
+    "--exclude",
+    "-x",
+    "--include",
+    "-n",
+    "--require",
+    "--config",
+    "-c",
+    "--src",
+    "-o",
+    "--temp-directory",
+    "--reports-dir",
+    "--report-dir",
 ];
 
 const WRAPPERS: &[Wrapper] = &[
@@ -112,13 +149,16 @@ impl<'a> Walker<'_, 'a> {
             self.record_program(words.to_vec(), shell);
         }
         let mut shell = shell.clone();
-        let assignments = inner.iter().map_while(|word| word.split_once('=').filter(|(name, _)| regex!(r"^\w+$").is_match(name) && !word.contains("==")));
+        let assignments = inner.iter().map_while(|word| {
+            word.split_once('=').filter(|(name, _)| regex!(r"^\w+$").is_match(name) && !word.contains("=="))
+        });
         let mut inner = inner[assignments.map(|(name, value)| shell.set(name, value.to_owned())).count()..].to_vec();
         let Some(program) = inner.first_mut() else { return true };
         if wrapper.fetches && !program.starts_with('.') {
             *program = program_of_package(program).to_owned();
         }
-        shell.fetched |= wrapper.fetches && !has_flag(&flags, &["--no-install", "--no"]) || flag_values(&flags, &["--with"]).iter().any(|it| program_of_package(it) == program);
+        shell.fetched |= wrapper.fetches && !has_flag(&flags, &["--no-install", "--no"])
+            || flag_values(&flags, &["--with"]).iter().any(|it| program_of_package(it) == program);
         if let Some(directory) = flag_values(&flags, &["--directory", "-C"]).pop() {
             shell.directory = self.directory_at(directory, &shell);
         }
@@ -131,22 +171,28 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn run_irregular_wrapper(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let after = |flags: &[&str]| words.iter().position(|word| flags.contains(&word.as_str())).map(|at| &words[at + 1..]);
+        let after =
+            |flags: &[&str]| words.iter().position(|word| flags.contains(&word.as_str())).map(|at| &words[at + 1..]);
         let verb = words.get(1).map_or("", String::as_str);
         let (inner, fetched) = match (words[0].as_str(), verb) {
             ("mise", "exec" | "x") => (split_dashes(words).1.to_vec(), true),
             ("nix", "develop" | "shell") => (after(&["-c", "--command"]).unwrap_or_default().to_vec(), true),
             ("nix-shell", _) => (line(&["sh", "-c"], after(&["--run"]).unwrap_or_default()), true),
             ("find", _) if has_flag(words, &["-exec"]) => {
-                let command = after(&["-exec"]).unwrap_or_default().iter().take_while(|word| !matches!(word.as_str(), ";" | "+"));
+                let command =
+                    after(&["-exec"]).unwrap_or_default().iter().take_while(|word| !matches!(word.as_str(), ";" | "+"));
                 (command.map(|word| if word == "{}" { verb.to_owned() } else { word.clone() }).collect(), false)
             }
             ("coverage", "run") => (line(&["python"], &words[2..]), false),
             ("go", "run") => match split_flags(&words[2..], &["-tags", "-modfile", "-mod"]).1 {
-                [package, rest @ ..] if regex!(r"^\w[\w-]*\.\w[\w.]*/").is_match(package) => (line(&[program_of_package(package)], rest), true),
+                [package, rest @ ..] if regex!(r"^\w[\w-]*\.\w[\w.]*/").is_match(package) => {
+                    (line(&[program_of_package(package)], rest), true)
+                }
                 _ => return false,
             },
-            ("dotnet", tool) if self.tools_for(words).is_empty() && self.is_known_program(tool) => (words[1..].to_vec(), false),
+            ("dotnet", tool) if self.tools_for(words).is_empty() && self.is_known_program(tool) => {
+                (words[1..].to_vec(), false)
+            }
             _ => return false,
         };
         self.run_inner(&inner, &Shell { fetched: shell.fetched || fetched, ..shell.clone() });

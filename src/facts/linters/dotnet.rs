@@ -13,7 +13,13 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, L
     for build in facts.build_of(part) {
         for named in regex!(r"[\w.$()-]+\.(?:globalconfig|editorconfig|ruleset)\b").find_iter(&build.text) {
             let pattern = regex!(r"\$\(\w+\)").replace_all(named.as_str(), "*");
-            files.extend(facts.tree.files().iter().filter(|path| wildcard(&pattern, paths::name(path)) && paths::name(path) != ".editorconfig"));
+            files.extend(
+                facts
+                    .tree
+                    .files()
+                    .iter()
+                    .filter(|path| wildcard(&pattern, paths::name(path)) && paths::name(path) != ".editorconfig"),
+            );
         }
     }
     let mut nearest_first = Vec::new();
@@ -25,12 +31,27 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, L
     let mut found = Vec::new();
     for path in files.into_iter().chain(nearest_first.into_iter().rev()) {
         let data = facts.tree.data_as(path, (!path.ends_with(".ruleset")).then_some(crate::parse::Format::Ini));
-        let applies = |section: &str| section == "*" || (section.starts_with(['*', '{']) && has_word(section, part.extension) && !section.contains(".g.")) || wildcard("src/*", section);
-        let in_sections = data.entries().iter().filter(|(name, _)| applies(name)).flat_map(|(_, section)| section.entries());
-        let value = |node: &crate::parse::Node| node.str().split(['#', '\n']).next().unwrap_or_default().trim().to_ascii_lowercase();
-        found.extend(data.entries().iter().chain(in_sections).map(|(key, node)| (key.clone(), Link::new(path, node.line, value(node)))));
+        let applies = |section: &str| {
+            section == "*"
+                || (section.starts_with(['*', '{']) && has_word(section, part.extension) && !section.contains(".g."))
+                || wildcard("src/*", section)
+        };
+        let in_sections =
+            data.entries().iter().filter(|(name, _)| applies(name)).flat_map(|(_, section)| section.entries());
+        let value = |node: &crate::parse::Node| {
+            node.str().split(['#', '\n']).next().unwrap_or_default().trim().to_ascii_lowercase()
+        };
+        found.extend(
+            data.entries()
+                .iter()
+                .chain(in_sections)
+                .map(|(key, node)| (key.clone(), Link::new(path, node.line, value(node)))),
+        );
         for rule in data.select("Rules.Rule") {
-            found.push((format!("dotnet_diagnostic.{}.severity", rule["@Id"].str()), Link::new(path, rule.line, value(&rule["@Action"]))));
+            found.push((
+                format!("dotnet_diagnostic.{}.severity", rule["@Id"].str()),
+                Link::new(path, rule.line, value(&rule["@Action"])),
+            ));
         }
     }
     found
@@ -46,16 +67,31 @@ pub(super) fn analyzer<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Ru
     let shown = |(key, link): &(String, Link)| Link::new(&link.path, link.line, format!("{key} = {}", link.text));
     if rule.contains('*') {
         let mut matching = settings.iter().filter(|(key, _)| wildcard(rule, key));
-        return matching.clone().find(|(_, link)| is_enforced(&link.text)).map(|it| Ok(shown(it))).or_else(|| matching.next().map(|it| Err(shown(it))));
+        return matching
+            .clone()
+            .find(|(_, link)| is_enforced(&link.text))
+            .map(|it| Ok(shown(it)))
+            .or_else(|| matching.next().map(|it| Err(shown(it))));
     }
-    let listed_in = |property: &str| facts.msbuild_property(part.roots[0], property).into_iter().find(|it| has_word(&it.text, rule)).map(|it| Link::new(&it.path, it.line, format!("{property} has {rule}")));
+    let listed_in = |property: &str| {
+        facts
+            .msbuild_property(part.roots[0], property)
+            .into_iter()
+            .find(|it| has_word(&it.text, rule))
+            .map(|it| Link::new(&it.path, it.line, format!("{property} has {rule}")))
+    };
     let package = facts.in_build(part, regex!(r"SonarAnalyzer\.\w+"));
     if rule.starts_with('S') && package.is_none() {
         return None;
     }
-    let explicit = settings.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(&format!("dotnet_diagnostic.{rule}.severity")));
+    let explicit =
+        settings.iter().rfind(|(key, _)| key.eq_ignore_ascii_case(&format!("dotnet_diagnostic.{rule}.severity")));
     (listed_in("NoWarn").map(Err))
         .or(explicit.map(|it| stated(is_enforced(&it.1.text), shown(it))))
         .or_else(|| listed_in("WarningsAsErrors").map(Ok))
-        .or_else(|| package.map(|link| super::by_default(facts.preset_enables(part, "SonarAnalyzer", rule) == Some(true), link, rule)))
+        .or_else(|| {
+            package.map(|link| {
+                super::by_default(facts.preset_enables(part, "SonarAnalyzer", rule) == Some(true), link, rule)
+            })
+        })
 }

@@ -34,24 +34,43 @@ pub(super) fn golangci<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Ru
     if !path.is_empty() && !data.exists() {
         return None;
     }
-    let used = facts.in_use(part, &["golangci-lint"], data.has_content().then(|| Link::new(path, data["linters"].line, "")))?;
+    let used = facts.in_use(
+        part,
+        &["golangci-lint"],
+        data.has_content().then(|| Link::new(path, data["linters"].line, "")),
+    )?;
     let (linter, check) = rule.split_once(':').unwrap_or((rule, ""));
-    let listed = |key: &str| data.select(key).into_iter().flat_map(Node::scalars).find(|it| it.str() == linter).map(|it| Link::new(path, it.line, linter));
+    let listed = |key: &str| {
+        data.select(key)
+            .into_iter()
+            .flat_map(Node::scalars)
+            .find(|it| it.str() == linter)
+            .map(|it| Link::new(path, it.line, linter))
+    };
     let by_flag = || {
-        let enables = |words: &[String]| flag_values(words, &["-E", "--enable"]).iter().any(|list| list.split(',').any(|it| it == linter));
+        let enables = |words: &[String]| {
+            flag_values(words, &["-E", "--enable"]).iter().any(|list| list.split(',').any(|it| it == linter))
+        };
         facts.runs_over(part, &["golangci-lint"]).into_iter().find(|it| enables(&it.words))?.last_link()
     };
     let linters = &data["linters"];
     let is_formatter = matches!(linter, "gofmt" | "gofumpt" | "goimports");
     let is_v2 = data["version"].str() == "2" || !data.has_content();
-    let in_preset = PRESETS.iter().any(|(preset, members)| members.contains(&linter) && linters["presets"].texts().contains(preset));
+    let in_preset = PRESETS
+        .iter()
+        .any(|(preset, members)| members.contains(&linter) && linters["presets"].texts().contains(preset));
     let is_default = match linters["default"].str() {
         "all" => !is_formatter && linter != "stylecheck",
         "none" | "fast" => false,
-        _ => linters["enable-all"].is_true() || in_preset || (STANDARD.contains(&linter) && !linters["disable-all"].is_true()),
+        _ => {
+            linters["enable-all"].is_true()
+                || in_preset
+                || (STANDARD.contains(&linter) && !linters["disable-all"].is_true())
+        }
     };
     let enabled = listed("linters.enable").or_else(|| listed("formatters.enable")).or_else(by_flag);
-    let state = listed("linters.disable").map(Err).or(enabled.map(Ok)).unwrap_or_else(|| by_default(is_default, used, linter));
+    let state =
+        listed("linters.disable").map(Err).or(enabled.map(Ok)).unwrap_or_else(|| by_default(is_default, used, linter));
     let settings = linters["settings"][linter].or(&data["linters-settings"][linter]);
     Some(state.and_then(|link| stated(check.is_empty() || has_check(linter, check, settings, is_v2), link)))
 }
@@ -60,9 +79,13 @@ fn has_check(linter: &str, check: &str, settings: &Node, is_v2: bool) -> bool {
     if linter == "revive" {
         let named = settings["rules"].items().iter().find(|rule| rule["name"].str() == check);
         let has_defaults = !settings["rules"].has_content() || settings["enable-default-rules"].is_true();
-        return named.map_or(settings["enable-all-rules"].is_true() || (has_defaults && check.ends_with("-naming")), |it| !it["disabled"].is_true());
+        return named
+            .map_or(settings["enable-all-rules"].is_true() || (has_defaults && check.ends_with("-naming")), |it| {
+                !it["disabled"].is_true()
+            });
     }
     // Version 2 folded stylecheck into staticcheck, with its naming check off by default.
-    let last = settings["checks"].texts().into_iter().rfind(|it| *it == "all" || wildcard(it.trim_start_matches('-'), check));
+    let last =
+        settings["checks"].texts().into_iter().rfind(|it| *it == "all" || wildcard(it.trim_start_matches('-'), check));
     (linter == "stylecheck" || is_v2) && last.map_or(linter == "stylecheck", |it| !it.starts_with('-'))
 }

@@ -9,23 +9,38 @@ use crate::paths;
 use crate::pattern::{PathSet, regex, wildcard};
 
 const MAX_CONFIGS: usize = 50;
-const SUFFIXES: [&str; 10] = ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".json", "/index.js", "/index.mjs", "/index.ts"];
+const SUFFIXES: [&str; 10] =
+    ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".json", "/index.js", "/index.mjs", "/index.ts"];
 const ESLINT_TOOLS: [&str; 4] = ["eslint", "oxlint", "vp-lint", "xo"];
 
 /// The configuration files that apply to a part, those that it builds on first, and the presets that they name.
 fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<Link>) {
-    let mut pending = Vec::from_iter(facts.config_named(part, &["eslint", "oxlint"], &["--config", "-c"]).or_else(|| facts.config_of(part, &["eslint.config.*", "xo.config.*"])));
+    let mut pending = Vec::from_iter(
+        facts
+            .config_named(part, &["eslint", "oxlint"], &["--config", "-c"])
+            .or_else(|| facts.config_of(part, &["eslint.config.*", "xo.config.*"])),
+    );
     for dir in part.upward() {
         pending.extend(facts.tree.find_all(dir, &[".eslintrc", ".eslintrc.*", ".oxlintrc.json*", "oxlint.config.*"]));
-        pending.extend(facts.tree.file_at(dir, "package.json").filter(|it| !facts.tree.data(it).select("eslintConfig").is_empty()));
+        pending.extend(
+            facts.tree.file_at(dir, "package.json").filter(|it| !facts.tree.data(it).select("eslintConfig").is_empty()),
+        );
         pending.extend(facts.tree.first(dir, &["vite.config.*"]).filter(|it| facts.code(it).contains("vite-plus")));
     }
     let (mut presets, mut next) = (Vec::new(), 0);
     while let Some(&config) = pending.get(next).filter(|_| next < MAX_CONFIGS) {
         let (data, code) = (facts.tree.data(config), facts.code(config));
-        let imports = regex!(r#"(?:\bfrom|\brequire(?:\.resolve)?\(|\bimport\()\s*['"]([^'"]+)"#).captures_iter(&code).filter_map(|it| it.get(1));
-        let mut named: Vec<Link> = imports.map(|it| Link::new(config, crate::parse::text::line_at(&code, it.start()), it.as_str())).collect();
-        named.extend(data.select("**.extends").into_iter().flat_map(Node::scalars).map(|it| Link::new(config, it.line, it.str())));
+        let imports = regex!(r#"(?:\bfrom|\brequire(?:\.resolve)?\(|\bimport\()\s*['"]([^'"]+)"#)
+            .captures_iter(&code)
+            .filter_map(|it| it.get(1));
+        let mut named: Vec<Link> =
+            imports.map(|it| Link::new(config, crate::parse::text::line_at(&code, it.start()), it.as_str())).collect();
+        named.extend(
+            data.select("**.extends")
+                .into_iter()
+                .flat_map(Node::scalars)
+                .map(|it| Link::new(config, it.line, it.str())),
+        );
         for link in named {
             let as_package = link.text.split_once('/').map(|(scope, rest)| format!("{scope}/eslint-config-{rest}"));
             let spellings = [Some(link.text.clone()), Some(format!("eslint-config-{}", link.text)), as_package];
@@ -42,10 +57,20 @@ fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<
 }
 
 /// A rule's last setting that bears on the part: its file and its value. `None` where the linter is not in use.
-pub(crate) fn eslint_setting<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Option<Result<(Link, Vec<Node>), Link>> {
+pub(crate) fn eslint_setting<'a>(
+    facts: &Facts<'a>,
+    part: &Part<'a>,
+    rule: &str,
+) -> Option<Result<(Link, Vec<Node>), Link>> {
     let (configs, mut presets) = eslint_configs(facts, part);
     let used = facts.in_use(part, &ESLINT_TOOLS, configs.last().map(|path| Link::new(path, 1, "")))?;
-    presets.extend(facts.runs_over(part, &["xo"]).first().and_then(|it| it.last_link()).map(|it| Link { text: "xo".to_owned(), ..it }));
+    presets.extend(
+        facts
+            .runs_over(part, &["xo"])
+            .first()
+            .and_then(|it| it.last_link())
+            .map(|it| Link { text: "xo".to_owned(), ..it }),
+    );
     let preset = presets.into_iter().find(|preset| facts.preset_enables(part, &preset.text, rule) == Some(true));
     let mut state = preset.map(|link| (link, Vec::new())).ok_or(used);
     for config in configs {
@@ -56,8 +81,13 @@ pub(crate) fn eslint_setting<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str)
             for (name, value) in block["rules"].entries().iter().filter(|(name, _)| is_it(name)) {
                 let link = Link::new(config, value.line, name);
                 if !matches!(value.items().first().map_or("off", Node::str), "off" | "0" | "allow" | "OFF") {
-                    state = Ok(state.map_or_else(|_| (link, vec![value.clone()]), |(first, values)| (first, [values, vec![value.clone()]].concat())));
-                } else if state.as_ref().is_ok_and(|(on, _)| on.text == *name || !is_it(&on.text)) && applies_to_all(config, &block["files"], part) {
+                    state = Ok(state.map_or_else(
+                        |_| (link, vec![value.clone()]),
+                        |(first, values)| (first, [values, vec![value.clone()]].concat()),
+                    ));
+                } else if state.as_ref().is_ok_and(|(on, _)| on.text == *name || !is_it(&on.text))
+                    && applies_to_all(config, &block["files"], part)
+                {
                     state = Err(link);
                 }
             }
@@ -68,7 +98,8 @@ pub(crate) fn eslint_setting<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str)
 
 /// Whether a block's `files` take in the part's main sources, and are not an exception for tests or scripts.
 fn applies_to_all(config: &str, files: &Node, part: &Part<'_>) -> bool {
-    let patterns = files.texts().into_iter().map(|it| if it.contains('/') { it.to_owned() } else { format!("**/{it}") });
+    let patterns =
+        files.texts().into_iter().map(|it| if it.contains('/') { it.to_owned() } else { format!("**/{it}") });
     let set = PathSet::new(patterns.filter_map(|it| paths::join(paths::parent(config), &it)).collect());
     !files.exists() || part.main_sources.iter().any(|sources| sources.iter().all(|path| set.contains(path)))
 }
@@ -78,11 +109,21 @@ pub(super) fn eslint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
 }
 
 /// Like `eslint_setting`. None of the rules that the rubric names is recommended, so each must be named.
-pub(crate) fn biome_setting<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Option<Result<(Link, Vec<Node>), Link>> {
-    let mut configs: Vec<&str> = part.upward().into_iter().filter_map(|dir| facts.tree.first(dir, &["biome.json", "biome.jsonc"])).collect();
+pub(crate) fn biome_setting<'a>(
+    facts: &Facts<'a>,
+    part: &Part<'a>,
+    rule: &str,
+) -> Option<Result<(Link, Vec<Node>), Link>> {
+    let mut configs: Vec<&str> =
+        part.upward().into_iter().filter_map(|dir| facts.tree.first(dir, &["biome.json", "biome.jsonc"])).collect();
     let used = facts.in_use(part, &["biome-lint"], Some(Link::new(configs.first()?, 1, "")))?;
     for config in configs.clone() {
-        configs.extend(facts.tree.data(config)["extends"].texts().into_iter().filter_map(|it| facts.resolve_module(config, it, &[""])));
+        configs.extend(
+            facts.tree.data(config)["extends"]
+                .texts()
+                .into_iter()
+                .filter_map(|it| facts.resolve_module(config, it, &[""])),
+        );
     }
     let setting = configs.into_iter().find_map(|config| {
         let data = facts.tree.data(config);

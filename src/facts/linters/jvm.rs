@@ -11,32 +11,64 @@ use crate::pattern::{any_wildcard, regex, wildcard};
 fn configs<'a>(facts: &Facts<'a>, part: &Part<'a>, extensions: &[&str], defaults: &[&str]) -> Vec<&'a str> {
     let build = facts.build_of(part);
     let is_named = |path: &&str| {
-        extensions.contains(&paths::extension(path)) && !path.ends_with("pom.xml") && !layout::is_foreign(path) && build.iter().any(|it| it.text.contains(paths::name(path)))
+        extensions.contains(&paths::extension(path))
+            && !path.ends_with("pom.xml")
+            && !layout::is_foreign(path)
+            && build.iter().any(|it| it.text.contains(paths::name(path)))
     };
     facts.tree.files().iter().copied().filter(is_named).chain(facts.config_of(part, defaults)).collect()
 }
 
+/// Maven runs a plugin that is not bound to a phase when a command names its goal.
+fn goal<'a>(facts: &Facts<'a>, part: &Part<'a>, plugin: &str) -> Option<Link> {
+    facts
+        .runs_over(part, &["jvm-lint"])
+        .into_iter()
+        .find(|run| run.arguments().starts_with(&format!("{plugin}:")))?
+        .last_link()
+}
+
 pub(super) fn checkstyle<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let used = facts.in_build(part, regex!(r#"checkstyle-plugin:check\b|(?m)^\s*`?checkstyle`?\s*(?:$|\{)|['"]checkstyle['"]|CheckstylePlugin"#))?;
+    let used = facts.in_build(part, regex!(r#"checkstyle-plugin:check\b|(?m)(?:^|[{;])\s*`?checkstyle`?\s*(?:$|[{};])|['"]checkstyle['"]|CheckstylePlugin"#));
+    let used = used.or_else(|| goal(facts, part, "checkstyle"))?;
     let mut own = configs(facts, part, &["xml"], &["config/checkstyle/checkstyle.xml"]);
     own.retain(|path| facts.tree.text(path).contains("Checker"));
     for &path in &own {
         let data = facts.tree.data(path);
-        let is_ignored = |module: &&crate::parse::Node| module.select("property").iter().any(|it| it["@name"].str() == "severity" && it["@value"].str() == "ignore");
-        let name = |module: &crate::parse::Node| module["@name"].str().rsplit('.').next().unwrap_or_default().trim_end_matches("Check").to_owned();
-        if let Some(module) = data.select("**.module").into_iter().find(|it| wildcard(rule, &name(it)) && !is_ignored(it)) {
+        let is_ignored = |module: &&crate::parse::Node| {
+            module.select("property").iter().any(|it| it["@name"].str() == "severity" && it["@value"].str() == "ignore")
+        };
+        let name = |module: &crate::parse::Node| {
+            module["@name"].str().rsplit('.').next().unwrap_or_default().trim_end_matches("Check").to_owned()
+        };
+        if let Some(module) =
+            data.select("**.module").into_iter().find(|it| wildcard(rule, &name(it)) && !is_ignored(it))
+        {
             return Some(Ok(Link::new(path, module.line, name(module))));
         }
     }
     let is_google = facts.in_build(part, regex!(r"google_checks")).is_some();
-    let is_sun = used.path.ends_with(".xml") && facts.in_build(part, regex!(r"<configLocation>")).is_none() || facts.in_build(part, regex!(r"sun_checks")).is_some();
-    let preset = if is_google { "google_checks" } else if is_sun { "sun_checks" } else { "" };
-    Some(own.first().map_or_else(|| by_default(facts.preset_enables(part, preset, rule) == Some(true), used, rule), |path| Err(Link::new(path, 1, ""))))
+    let is_sun = !facts.maven_poms(part.roots[0]).is_empty()
+        && facts.in_build(part, regex!(r"<configLocation>")).is_none()
+        || facts.in_build(part, regex!(r"sun_checks")).is_some();
+    let preset = if is_google {
+        "google_checks"
+    } else if is_sun {
+        "sun_checks"
+    } else {
+        ""
+    };
+    Some(own.first().map_or_else(
+        || by_default(facts.preset_enables(part, preset, rule) == Some(true), used, rule),
+        |path| Err(Link::new(path, 1, "")),
+    ))
 }
 
 /// A rule is written `category/Name`.
 pub(super) fn pmd<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let used = facts.in_build(part, regex!(r#"pmd-plugin:check\b|(?m)^\s*`?pmd`?\s*(?:$|\{)|['"]pmd['"]|PmdPlugin"#))?;
+    let used = facts
+        .in_build(part, regex!(r#"pmd-plugin:check\b|(?m)(?:^|[{;])\s*`?pmd`?\s*(?:$|[{};])|['"]pmd['"]|PmdPlugin"#));
+    let used = used.or_else(|| goal(facts, part, "pmd"))?;
     let (category, name) = rule.split_once('/')?;
     let whole = format!("*/{category}.xml");
     let mut own = configs(facts, part, &["xml"], &[]);
@@ -52,7 +84,8 @@ pub(super) fn pmd<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSta
         }
     }
     let in_build = facts.build_of(part).iter().find_map(|file| Some(file.link(file.text.find(&whole[1..])?)));
-    let has_defaults = used.path.ends_with(".xml") && facts.in_build(part, regex!(r"<ruleset>")).is_none();
+    let has_defaults =
+        !facts.maven_poms(part.roots[0]).is_empty() && facts.in_build(part, regex!(r"<ruleset>")).is_none();
     Some(in_build.map_or_else(|| by_default(has_defaults && name.starts_with("Unused"), used, name), Ok))
 }
 
@@ -67,16 +100,24 @@ pub(super) fn detekt<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
     let data = facts.tree.data(path);
     let (group, node) = (&data[set], &data[set][name]);
     let builds_on_defaults = facts.in_build(part, regex!(r"buildUponDefaultConfig\W+(?:set\W+)?true")).is_some();
-    let is_on = data.exists() && !group["active"].is_false() && (node["active"].is_true() || (builds_on_defaults && !node["active"].is_false()));
+    let is_on = data.exists()
+        && !group["active"].is_false()
+        && (node["active"].is_true() || (builds_on_defaults && !node["active"].is_false()));
     Some(stated(is_on, Link::new(path, node.or(group).line, name)))
 }
 
 pub(super) fn ktlint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let wired = facts.in_build(part, regex!(r"\bktlint\s*\(|gradle\.ktlint|\.kotlinter|ktlint-maven-plugin:check|<ktlint"));
-    let used = wired.or_else(|| facts.runs_over(part, &["ktlint"]).first()?.last_link()).filter(|_| part.extension == "kt")?;
+    let wired =
+        facts.in_build(part, regex!(r"\bktlint\s*\(|gradle\.ktlint|\.kotlinter|ktlint-maven-plugin:check|<ktlint"));
+    let used =
+        wired.or_else(|| facts.runs_over(part, &["ktlint"]).first()?.last_link()).filter(|_| part.extension == "kt")?;
     let turns_off = |path: &&'a str| {
         let data = facts.tree.data(path);
-        data.entries().iter().any(|(_, section)| [format!("ktlint_standard_{rule}"), "ktlint_standard".to_owned()].iter().any(|key| section[key.as_str()].str() == "disabled"))
+        data.entries().iter().any(|(_, section)| {
+            [format!("ktlint_standard_{rule}"), "ktlint_standard".to_owned()]
+                .iter()
+                .any(|key| section[key.as_str()].str() == "disabled")
+        })
     };
     let off = part.upward().into_iter().filter_map(|dir| facts.tree.file_at(dir, ".editorconfig")).find(turns_off);
     Some(off.map_or_else(|| by_default(true, used, rule), |path| Err(Link::new(path, 1, rule))))

@@ -22,7 +22,7 @@ pub(crate) type RuleState = Option<Result<Link, Link>>;
 
 type Reader = for<'a> fn(&Facts<'a>, &Part<'a>, &str) -> RuleState;
 
-pub(crate) const LINTERS: [(&str, Reader); 18] = [
+pub(crate) const LINTERS: [(&str, Reader); 19] = [
     ("biome", javascript::biome),
     ("checkstyle", jvm::checkstyle),
     ("clippy", rust::clippy),
@@ -35,6 +35,7 @@ pub(crate) const LINTERS: [(&str, Reader); 18] = [
     ("mago", php::mago),
     ("phpcs", php::phpcs),
     ("phpmd", php::phpmd),
+    ("phpstan", php::phpstan),
     ("pmd", jvm::pmd),
     ("pylint", python::pylint),
     ("rubocop", ruby::rubocop),
@@ -57,7 +58,9 @@ impl<'a> Facts<'a> {
     /// The committed file that a command over the part gives a tool as its configuration.
     pub(crate) fn config_named(&self, part: &Part<'a>, tools: &[&str], flags: &[&str]) -> Option<&'a str> {
         self.runs_over(part, tools).into_iter().find_map(|invocation| {
-            flag_values(&invocation.words, flags).into_iter().find_map(|it| self.tree.file(&locate(&invocation.directory, it)?))
+            flag_values(&invocation.words, flags)
+                .into_iter()
+                .find_map(|it| self.tree.file(&locate(&invocation.directory, it)?))
         })
     }
 
@@ -65,7 +68,11 @@ impl<'a> Facts<'a> {
     fn in_use(&self, part: &Part<'a>, tools: &[&str], config: Option<Link>) -> Option<Link> {
         let dirs = part.upward();
         let used = config.or_else(|| self.runs_over(part, tools).first()?.last_link())?;
-        tools.iter().filter_map(|id| self.catalog.tool(id)).any(|tool| self.tool_source(&dirs, tool).is_some()).then_some(used)
+        tools
+            .iter()
+            .filter_map(|id| self.catalog.tool(id))
+            .any(|tool| self.tool_source(&dirs, tool).is_some() && !self.ignores(tool, part))
+            .then_some(used)
     }
 
     /// The file nearest to the part with one of the names.
@@ -82,7 +89,7 @@ impl<'a> Facts<'a> {
 
 /// The state of a rule that no line of the configuration names.
 fn by_default(is_on: bool, used: Link, rule: &str) -> Result<Link, Link> {
-    if is_on { Ok(Link { text: format!("{rule} is on by default"), ..used }) } else { Err(used) }
+    if is_on { Ok(Link { text: format!("{rule}, by default"), ..used }) } else { Err(used) }
 }
 
 fn stated(is_on: bool, link: Link) -> Result<Link, Link> {

@@ -14,7 +14,8 @@ const MAX_EXTENDS: usize = 20;
 fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, places: &[(&str, &str)]) -> Option<(&'a str, Node)> {
     let at = |dir: &str, (name, key): &(&str, &str)| {
         let path = facts.tree.file_at(dir, name)?;
-        let found: Vec<Node> = facts.tree.data(path).select(key).into_iter().filter(|it| it.has_content()).cloned().collect();
+        let found: Vec<Node> =
+            facts.tree.data(path).select(key).into_iter().filter(|it| it.has_content()).cloned().collect();
         Some((path, Node::new(found.first()?.line, crate::parse::Value::List(found))))
     };
     part.upward().into_iter().find_map(|dir| places.iter().find_map(|place| at(dir, place)))
@@ -26,9 +27,13 @@ pub(crate) fn ruff_layers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(&'a st
         let data = facts.tree.data(path);
         (path, if path.ends_with("pyproject.toml") { data["tool"]["ruff"].clone() } else { (*data).clone() })
     };
-    let nearest = || settings(facts, part, &[(".ruff.toml", ""), ("ruff.toml", ""), ("pyproject.toml", "tool.ruff")]).map(|(path, _)| path);
+    let nearest = || {
+        settings(facts, part, &[(".ruff.toml", ""), ("ruff.toml", ""), ("pyproject.toml", "tool.ruff")])
+            .map(|(path, _)| path)
+    };
     let first = facts.config_named(part, &["ruff"], &["--config"]).or_else(nearest).map(read);
-    let extended = |(path, node): &(&'a str, Node)| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
+    let extended =
+        |(path, node): &(&'a str, Node)| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
     std::iter::successors(first, extended).take(MAX_EXTENDS).collect()
 }
 
@@ -41,7 +46,8 @@ fn specificity(selector: &str, rule: &str) -> Option<usize> {
 
 /// The most specific selector decides, and ignoring wins a tie. Each entry is whether it selects, and its place.
 fn most_specific(entries: Vec<(bool, Link)>, rule: &str) -> Option<Result<Link, Link>> {
-    let matching = entries.into_iter().filter_map(|(selects, link)| Some((specificity(&link.text, rule)?, selects, link)));
+    let matching =
+        entries.into_iter().filter_map(|(selects, link)| Some((specificity(&link.text, rule)?, selects, link)));
     matching.max_by_key(|(rank, selects, _)| (*rank, !selects)).map(|(_, selects, link)| stated(selects, link))
 }
 
@@ -72,18 +78,27 @@ pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSt
         let ignored = selectors(path, node, &["ignore", "extend-ignore", "lint.ignore", "lint.extend-ignore"], false);
         state = most_specific([selected, ignored].concat(), rule).unwrap_or(state);
     }
-    Some(state.or_else(|off| most_specific(command_selectors(facts, part, "ruff", &["--select", "--extend-select"]), rule).unwrap_or(Err(off))))
+    Some(state.or_else(|off| {
+        most_specific(command_selectors(facts, part, "ruff", &["--select", "--extend-select"]), rule)
+            .unwrap_or(Err(off))
+    }))
 }
 
 /// A plugin's rules are on once it is installed, and `C901` once it has a limit.
 pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let found = settings(facts, part, &[(".flake8", "flake8"), ("setup.cfg", "flake8"), ("tox.ini", "flake8"), ("pyproject.toml", "tool.flake8")]);
+    let found = settings(
+        facts,
+        part,
+        &[(".flake8", "flake8"), ("setup.cfg", "flake8"), ("tox.ini", "flake8"), ("pyproject.toml", "tool.flake8")],
+    );
     let used = facts.in_use(part, &["flake8"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
     let (path, node) = found.unwrap_or(("", Node::absent().clone()));
-    let plugin = |names: &[&str]| facts.provider(&part.upward(), names).or_else(|| {
-        let hooks = facts.config_of(part, &crate::facts::tasks::hooks::PRE_COMMIT_FILES)?;
-        names.iter().any(|name| facts.code(hooks).contains(name)).then(|| Link::new(hooks, 1, names[0]))
-    });
+    let plugin = |names: &[&str]| {
+        facts.provider(&part.upward(), names).or_else(|| {
+            let hooks = facts.config_of(part, &crate::facts::tasks::hooks::PRE_COMMIT_FILES)?;
+            names.iter().any(|name| facts.code(hooks).contains(name)).then(|| Link::new(hooks, 1, names[0]))
+        })
+    };
     let runs = facts.runs_over(part, &["flake8"]);
     let available = match rule.chars().next() {
         Some('C') => (node.select("max*complexity").first().map(|it| Link::new(path, it.line, "max-complexity")))
@@ -91,11 +106,18 @@ pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
         Some('N') => plugin(&["pep8-naming"]),
         Some('T') => plugin(&["flake8-fixme", "flake8-todos"]),
         // The usual first run of two selects syntax errors only.
-        _ if !runs.is_empty() && runs.iter().all(|it| it.advisory || !flag_values(&it.words, &["--select"]).is_empty()) => None,
+        _ if !runs.is_empty()
+            && runs.iter().all(|it| it.advisory || !flag_values(&it.words, &["--select"]).is_empty()) =>
+        {
+            None
+        }
         _ => by_default(true, used.clone(), rule).ok(),
     };
     let Some(available) = available else { return Some(Err(used)) };
-    let listed = [selectors(path, &node, &["select", "extend*select"], true), selectors(path, &node, &["ignore", "extend*ignore"], false)];
+    let listed = [
+        selectors(path, &node, &["select", "extend*select"], true),
+        selectors(path, &node, &["ignore", "extend*ignore"], false),
+    ];
     Some(match most_specific(listed.concat(), rule) {
         Some(Err(off)) => Err(off),
         None if !node.select("select").is_empty() => Err(used),
@@ -105,17 +127,30 @@ pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
 
 /// A rule is written `name=CODE`. All that the rubric names are on by default.
 pub(super) fn pylint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let places = [("pylintrc", ""), (".pylintrc", ""), ("pylintrc.toml", "tool.pylint"), ("pyproject.toml", "tool.pylint"), ("setup.cfg", "pylint*"), ("tox.ini", "pylint*")];
+    let places = [
+        ("pylintrc", ""),
+        (".pylintrc", ""),
+        ("pylintrc.toml", "tool.pylint"),
+        ("pyproject.toml", "tool.pylint"),
+        ("setup.cfg", "pylint*"),
+        ("tox.ini", "pylint*"),
+    ];
     let found = settings(facts, part, &places);
     let used = facts.in_use(part, &["pylint"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
     let (name, code) = rule.split_once('=').unwrap_or((rule, rule));
     let names_it = |(_, link): &(bool, Link)| link.text == name || link.text == code;
-    let takes_it_in = |(_, link): &(bool, Link)| link.text == "all" || (link.text.len() == 1 && code.starts_with(&link.text));
-    let mut entries = found.map_or_else(Vec::new, |(path, node)| [selectors(path, &node, &["**.enable"], true), selectors(path, &node, &["**.disable"], false)].concat());
+    let takes_it_in =
+        |(_, link): &(bool, Link)| link.text == "all" || (link.text.len() == 1 && code.starts_with(&link.text));
+    let mut entries = found.map_or_else(Vec::new, |(path, node)| {
+        [selectors(path, &node, &["**.enable"], true), selectors(path, &node, &["**.disable"], false)].concat()
+    });
     entries.extend(command_selectors(facts, part, "pylint", &["--enable", "-e"]));
-    entries.extend(command_selectors(facts, part, "pylint", &["--disable", "-d"]).into_iter().map(|(_, link)| (false, link)));
+    entries.extend(
+        command_selectors(facts, part, "pylint", &["--disable", "-d"]).into_iter().map(|(_, link)| (false, link)),
+    );
     let runs = facts.runs_over(part, &["pylint"]);
-    let only_errors = !runs.is_empty() && runs.iter().all(|it| it.words.iter().any(|word| word == "-E" || word == "--errors-only"));
+    let only_errors =
+        !runs.is_empty() && runs.iter().all(|it| it.words.iter().any(|word| word == "-E" || word == "--errors-only"));
     let deciding = entries.iter().find(|it| names_it(it)).or_else(|| entries.iter().rfind(|it| takes_it_in(it)));
     Some(deciding.map_or_else(|| by_default(!only_errors, used, name), |(is_on, link)| stated(*is_on, link.clone())))
 }

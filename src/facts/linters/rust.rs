@@ -56,7 +56,10 @@ fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: Option<&Invocati
     let (root, mut found) = (part.roots[0], Vec::new());
     if let Some((path, lints)) = lints_table(facts, root) {
         let tables = [("", &lints["rust"]), ("clippy::", &lints["clippy"])];
-        let mut entries: Vec<_> = tables.iter().flat_map(|(prefix, table)| table.entries().iter().map(move |(name, it)| (format!("{prefix}{name}"), it))).collect();
+        let mut entries: Vec<_> = tables
+            .iter()
+            .flat_map(|(prefix, table)| table.entries().iter().map(move |(name, it)| (format!("{prefix}{name}"), it)))
+            .collect();
         entries.sort_by_key(|(_, node)| node["priority"].str().parse::<i32>().unwrap_or_default());
         found.extend(entries.iter().map(|(name, node)| setting(name, node["level"].or(node).str(), path, node.line)));
     }
@@ -67,9 +70,17 @@ fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: Option<&Invocati
     }
     if let Some((invocation, link)) = invocation.and_then(|it| Some((it, it.last_link()?))) {
         let variable = |name: &str| invocation.environment.get(name).map_or("", String::as_str);
-        let after_dashes = invocation.arguments().split_once("-- ").map(|(_, rest)| rest.to_owned()).filter(|_| invocation.words.iter().any(|it| it == "clippy"));
+        let after_dashes = invocation
+            .arguments()
+            .split_once("-- ")
+            .map(|(_, rest)| rest.to_owned())
+            .filter(|_| invocation.words.iter().any(|it| it == "clippy"));
         let by_cargo = if variable("CARGO_BUILD_WARNINGS") == "deny" { "-D warnings" } else { "" };
-        found.extend(flags(&format!("{} {} {by_cargo}", variable("RUSTFLAGS"), after_dashes.unwrap_or_default()), &link.path, link.line));
+        found.extend(flags(
+            &format!("{} {} {by_cargo}", variable("RUSTFLAGS"), after_dashes.unwrap_or_default()),
+            &link.path,
+            link.line,
+        ));
     }
     let manifest = facts.tree.data(&paths::child(root, "Cargo.toml"));
     let declared = manifest.select("lib.path").into_iter().chain(manifest.select("bin.path")).map(|it| it.str());
@@ -96,13 +107,18 @@ fn denial(settings: &[Setting], rule: &str) -> Option<Link> {
 
 /// Where a clippy run turns its warnings into errors.
 pub(crate) fn clippy_denial<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: &Invocation<'a>) -> Option<Link> {
-    denial(&settings(facts, part, Some(invocation)), "clippy::all")
+    let settings = settings(facts, part, Some(invocation));
+    denial(&settings, "warnings").or_else(|| denial(&settings, "clippy::all"))
 }
 
 /// The settings with no command, then under each command that compiles the part.
 fn runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Vec<Setting>> {
-    let has_flags = |it: &&Invocation<'a>| it.words.iter().any(|it| it == "clippy") || it.environment.keys().any(|it| it == "RUSTFLAGS" || it == "CARGO_BUILD_WARNINGS");
-    let commands = facts.runs_over(part, &["clippy", "cargo-build", "cargo-check", "cargo-test"]).into_iter().filter(has_flags);
+    let has_flags = |it: &&Invocation<'a>| {
+        it.words.iter().any(|it| it == "clippy")
+            || it.environment.keys().any(|it| it == "RUSTFLAGS" || it == "CARGO_BUILD_WARNINGS")
+    };
+    let commands =
+        facts.runs_over(part, &["clippy", "cargo-build", "cargo-check", "cargo-test"]).into_iter().filter(has_flags);
     std::iter::once(None).chain(commands.map(Some)).map(|invocation| settings(facts, part, invocation)).collect()
 }
 
@@ -116,6 +132,13 @@ pub(super) fn denied<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
 /// Whether a clippy lint that is allowed by default warns.
 pub(super) fn clippy<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
     let runs = runs(facts, part);
-    let states = || runs.iter().filter_map(|settings| last(settings, rule)).map(|it| stated(it.level >= Level::Warn, it.link.clone()));
-    states().find(Result::is_ok).or_else(|| states().next()).or_else(|| facts.runs_over(part, &["clippy"]).first()?.last_link().map(Err))
+    let states = || {
+        runs.iter()
+            .filter_map(|settings| last(settings, rule))
+            .map(|it| stated(it.level >= Level::Warn, it.link.clone()))
+    };
+    states()
+        .find(Result::is_ok)
+        .or_else(|| states().next())
+        .or_else(|| facts.runs_over(part, &["clippy"]).first()?.last_link().map(Err))
 }

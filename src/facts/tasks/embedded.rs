@@ -19,14 +19,17 @@ pub(crate) fn commands<'a>(path: &'a str, code: &str) -> Vec<ShellText<'a>> {
         let line_end = code[start..].find('\n').map_or(code.len(), |offset| start + offset);
         let end = if opening.as_str().starts_with('(') { closing(code.as_bytes(), start, b'(', b')') } else { None };
         // Keyword arguments and option objects say how to run the command, not what it is.
-        let arguments = regex!(r#"(?s),\s*(?:\w+\s*[=:]\s*[^=>]|\{).*"#).replace(&code[start..end.unwrap_or(line_end)], "");
+        let arguments =
+            regex!(r#"(?s),\s*(?:\w+\s*[=:]\s*[^=>]|\{).*"#).replace(&code[start..end.unwrap_or(line_end)], "");
         let arguments = arguments.replace("sys.executable", "'python'");
         let interpolated = |word: &str| regex!(r"[#$]?\{[^}]*\}").replace_all(word, "$${value}").into_owned();
         let words: Vec<String> = string_literals(&arguments).into_iter().map(interpolated).collect();
         let script = match (name.as_str(), &words[..]) {
             (_, []) | ("step", [_]) => continue,
             ("step", [_, rest @ ..]) => rest.join(" "),
-            ("install", _) if code[..name.start()].ends_with("session.") => format!("pip install {}", shell::join(&words)),
+            ("install", _) if code[..name.start()].ends_with("session.") => {
+                format!("pip install {}", shell::join(&words))
+            }
             ("install", _) => continue,
             (copy, _) if copy.starts_with("cp") || copy.starts_with("copy") => format!("cp {}", shell::join(&words)),
             (_, [first, rest @ ..]) => format!("{first} {}", shell::join(rest)),
@@ -35,7 +38,11 @@ pub(crate) fn commands<'a>(path: &'a str, code: &str) -> Vec<ShellText<'a>> {
     }
     // Cake and NUKE call the .NET command line through functions of its verbs' names.
     for verb in regex!(r"\bDotNet(?:Core)?(Test|Build|Restore)\s*\(").captures_iter(code).filter_map(|it| it.get(1)) {
-        found.push(ShellText::new(path, lines.line(verb.start()), &format!("dotnet {}", verb.as_str().to_ascii_lowercase())));
+        found.push(ShellText::new(
+            path,
+            lines.line(verb.start()),
+            &format!("dotnet {}", verb.as_str().to_ascii_lowercase()),
+        ));
     }
     found
 }

@@ -25,7 +25,14 @@ pub(crate) struct Hook<'a> {
 
 impl<'a> Hook<'a> {
     fn new(id: &str, script: ShellText<'a>, directory: &str) -> Self {
-        Self { id: id.to_owned(), script, directory: directory.to_owned(), stages: Vec::new(), filter: None, fetched: false }
+        Self {
+            id: id.to_owned(),
+            script,
+            directory: directory.to_owned(),
+            stages: Vec::new(),
+            filter: None,
+            fetched: false,
+        }
     }
 }
 
@@ -43,14 +50,20 @@ impl FileFilter {
         paths::strip(path, &self.directory).is_some_and(|path| {
             self.required.iter().all(|pattern| pattern.is_match(path))
                 && !self.refused.iter().any(|pattern| pattern.is_match(path))
-                && (self.globs.is_empty() || self.globs.iter().any(|it| it.is_match(path) || it.is_match(paths::name(path))))
+                && (self.globs.is_empty()
+                    || self.globs.iter().any(|it| it.is_match(path) || it.is_match(paths::name(path))))
         })
     }
 
     /// Globs that use the shell's extended forms are not narrowed on.
     fn of_globs(directory: &str, globs: &[&str]) -> Option<Rc<Self>> {
-        let compiled = globs.iter().map(|glob| path_glob(glob.trim_start_matches("./")).filter(|_| !glob.contains('(')));
-        Some(Rc::new(Self { directory: directory.to_owned(), globs: compiled.collect::<Option<_>>()?, ..Self::default() }))
+        let compiled =
+            globs.iter().map(|glob| path_glob(glob.trim_start_matches("./")).filter(|_| !glob.contains('(')));
+        Some(Rc::new(Self {
+            directory: directory.to_owned(),
+            globs: compiled.collect::<Option<_>>()?,
+            ..Self::default()
+        }))
     }
 }
 
@@ -58,7 +71,9 @@ impl<'a> Facts<'a> {
     pub(crate) fn pre_commit_hooks(&self, config: &'a str) -> Vec<Hook<'a>> {
         let (data, dir) = (self.tree.data(config), paths::parent(config));
         let mut hooks = Vec::new();
-        for (repository, node) in data["repos"].items().iter().flat_map(|it| it["hooks"].items().iter().map(move |hook| (it, hook))) {
+        for (repository, node) in
+            data["repos"].items().iter().flat_map(|it| it["hooks"].items().iter().map(move |hook| (it, hook)))
+        {
             let (id, is_local) = (node["id"].str(), repository["repo"].str() == "local");
             let entry = match (node["language"].str(), node["entry"].text()) {
                 ("pygrep", Some(pattern)) => format!("grep {}", shell::quote(pattern)),
@@ -68,10 +83,20 @@ impl<'a> Facts<'a> {
                 (_, None) => self.catalog.hook(id).unwrap_or(id).to_owned(),
             };
             let command = format!("{entry} {}", shell::join(&node["args"].texts()));
-            let patterns = |key: &str| [&data[key], &node[key]].iter().filter_map(|it| compile(it.text().filter(|it| !it.is_empty())?).ok()).collect();
+            let patterns = |key: &str| {
+                [&data[key], &node[key]]
+                    .iter()
+                    .filter_map(|it| compile(it.text().filter(|it| !it.is_empty())?).ok())
+                    .collect()
+            };
             hooks.push(Hook {
                 stages: node["stages"].or(&data["default_stages"]).texts().into_iter().map(str::to_owned).collect(),
-                filter: Some(Rc::new(FileFilter { directory: dir.to_owned(), required: patterns("files"), refused: patterns("exclude"), globs: Vec::new() })),
+                filter: Some(Rc::new(FileFilter {
+                    directory: dir.to_owned(),
+                    required: patterns("files"),
+                    refused: patterns("exclude"),
+                    globs: Vec::new(),
+                })),
                 fetched: !is_local || node["additional_dependencies"].has_content(),
                 ..Hook::new(id, ShellText::new(config, node["entry"].or(&node["id"]).line, command.trim()), dir)
             });
@@ -81,9 +106,15 @@ impl<'a> Facts<'a> {
 
     pub(crate) fn lefthook_hooks(&self) -> Vec<Hook<'a>> {
         let mut hooks = Vec::new();
-        for config in self.tree.find_all("", &["lefthook.y*ml", ".lefthook.y*ml", "lefthook.toml", "lefthook.json", ".config/lefthook.y*ml"]) {
+        for config in self.tree.find_all(
+            "",
+            &["lefthook.y*ml", ".lefthook.y*ml", "lefthook.toml", "lefthook.json", ".config/lefthook.y*ml"],
+        ) {
             for (stage, group) in self.tree.data(config).entries() {
-                let jobs = group.select("commands.*").into_iter().chain(group.select("**.jobs").into_iter().flat_map(Node::items));
+                let jobs = group
+                    .select("commands.*")
+                    .into_iter()
+                    .chain(group.select("**.jobs").into_iter().flat_map(Node::items));
                 for job in jobs.filter(|job| job["run"].exists() && !job["skip"].is_true()) {
                     let command = regex!(r"\{(?:\w*files|\d)\}").replace_all(job["run"].str(), "$${files}");
                     let directory = job["root"].str().trim_matches('/');
@@ -102,9 +133,13 @@ impl<'a> Facts<'a> {
         let mut hooks = Vec::new();
         for config in self.tree.find_all(dir, &["package.json", ".lintstagedrc*", "lint-staged.config.*"]) {
             let data = self.tree.data(config);
-            let table = if config.ends_with("package.json") { data["lint-staged"].or(&data["nano-staged"]) } else { &data };
+            let table =
+                if config.ends_with("package.json") { data["lint-staged"].or(&data["nano-staged"]) } else { &data };
             for (glob, commands) in table.select("**").into_iter().filter(|it| it.is_map()).flat_map(Node::entries) {
-                let hook = |command: &Node| Hook { filter: FileFilter::of_globs(dir, &[glob]), ..Hook::new("", ShellText::of(config, command), dir) };
+                let hook = |command: &Node| Hook {
+                    filter: FileFilter::of_globs(dir, &[glob]),
+                    ..Hook::new("", ShellText::of(config, command), dir)
+                };
                 hooks.extend(commands.scalars().into_iter().filter(|_| glob.contains(['*', '.'])).map(hook));
             }
         }
@@ -115,14 +150,21 @@ impl<'a> Facts<'a> {
     pub(crate) fn script_hooks(&self, dir: &str) -> Vec<Hook<'a>> {
         let mut hooks = Vec::new();
         for stage in GIT_HOOKS {
-            let folders = [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
+            let folders =
+                [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
             for path in folders.iter().filter_map(|folder| self.tree.file_at(dir, &format!("{folder}/{stage}"))) {
                 hooks.push(Hook::new(stage, ShellText::new(path, 1, &shell::quote(&paths::child(ROOT, path))), dir));
             }
             if let Some(manifest) = self.tree.file_at(dir, "package.json") {
                 let data = self.tree.data(manifest);
-                let lines = ["husky.hooks", "simple-git-hooks", "gitHooks"].into_iter().flat_map(|key| data.select(key));
-                hooks.extend(lines.map(|it| &it[stage]).filter(|it| it.exists()).map(|it| Hook::new(stage, ShellText::of(manifest, it), dir)));
+                let lines =
+                    ["husky.hooks", "simple-git-hooks", "gitHooks"].into_iter().flat_map(|key| data.select(key));
+                hooks.extend(
+                    lines
+                        .map(|it| &it[stage])
+                        .filter(|it| it.exists())
+                        .map(|it| Hook::new(stage, ShellText::of(manifest, it), dir)),
+                );
             }
         }
         hooks

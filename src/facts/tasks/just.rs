@@ -22,16 +22,25 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         for found in regex!(r#"(?m)^(?:import\??|mod\??\s+([\w-]+))[ \t]*(?:['"]([^'"]+)['"])?"#).captures_iter(&text) {
             let module = found.get(1).map_or("", |name| name.as_str());
             let places = found.get(2).map_or(module, |it| it.as_str());
-            let places = [places.to_owned(), format!("{places}.just"), format!("{places}/mod.just"), format!("{places}/justfile")];
+            let places = [
+                places.to_owned(),
+                format!("{places}.just"),
+                format!("{places}/mod.just"),
+                format!("{places}/justfile"),
+            ];
             match places.iter().find_map(|place| facts.tree.file_at(dir, place)) {
                 Some(next) if module.is_empty() => pending.push((next, prefix.clone(), directory.clone())),
-                Some(next) => pending.push((next, format!("{prefix}{module}::"), paths::child(ROOT, paths::parent(next)))),
+                Some(next) => {
+                    pending.push((next, format!("{prefix}{module}::"), paths::child(ROOT, paths::parent(next))))
+                }
                 None => file.is_open = true,
             }
         }
         recipes(path, &text, &prefix, &directory, file);
     }
-    file.default.extend(file.tasks.iter().find(|task| !task.scripts.is_empty() || task.needs.len() > 1).map(|it| it.name.clone()));
+    file.default.extend(
+        file.tasks.iter().find(|task| !task.scripts.is_empty() || task.needs.len() > 1).map(|it| it.name.clone()),
+    );
 }
 
 fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &mut TaskFile<'a>) {
@@ -53,22 +62,34 @@ fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &
             let line = regex!(r"\{\{(.*?)\}\}").replace_all(line.trim(), value);
             is_script |= task.scripts.is_empty() && line.starts_with("#!");
             match task.scripts.last_mut().filter(|_| is_script) {
-                Some(open) => open.text.extend(["\n".repeat((number - open.line).saturating_sub(open.text.matches('\n').count())), line.into_owned()]),
+                Some(open) => open.text.extend([
+                    "\n".repeat((number - open.line).saturating_sub(open.text.matches('\n').count())),
+                    line.into_owned(),
+                ]),
                 None => task.scripts.push(ShellText::recipe(path, number, &line)),
             }
         } else if let Some(alias) = regex!(r"^alias\s+([\w-]+)\s*:=\s*([\w:-]+)").captures(&line) {
-            file.tasks.push(Task::alias(&format!("{prefix}{}", &alias[1]), &format!("{prefix}{}", &alias[2]), path, number));
+            file.tasks.push(Task::alias(
+                &format!("{prefix}{}", &alias[1]),
+                &format!("{prefix}{}", &alias[2]),
+                path,
+                number,
+            ));
             in_recipe = false;
         } else if line.starts_with('[') && line.contains("working-directory") {
             moved = string_literals(&line).pop().map(str::to_owned);
         } else if let Some(head) = regex!(r#"^@?([\w-]+)((?:[^:'"]|'[^']*'|"[^"]*")*):([^=][^#]*|$)"#).captures(&line) {
             locals = values.clone();
-            for (position, parameter) in regex!(r#"([*+]?)\$?([\w-]+)(?:=(?:'([^']*)'|"([^"]*)"|\S+))?"#).captures_iter(&head[2]).enumerate() {
+            for (position, parameter) in
+                regex!(r#"([*+]?)\$?([\w-]+)(?:=(?:'([^']*)'|"([^"]*)"|\S+))?"#).captures_iter(&head[2]).enumerate()
+            {
                 let default = parameter.get(3).or(parameter.get(4)).map_or("", |it| it.as_str());
                 let argument = if parameter[1].is_empty() { (position + 1).to_string() } else { "@".to_owned() };
                 locals.insert(parameter[2].to_owned(), format!("${{{argument}:-{default}}}"));
             }
-            let needs = regex!(r#"\(\s*([\w:-]+)[^)]*\)|([\w:-]+)"#).captures_iter(&head[3]).filter_map(|it| it.get(1).or(it.get(2)));
+            let needs = regex!(r#"\(\s*([\w:-]+)[^)]*\)|([\w:-]+)"#)
+                .captures_iter(&head[3])
+                .filter_map(|it| it.get(1).or(it.get(2)));
             file.tasks.push(Task {
                 needs: needs.map(|need| format!("{prefix}{}", need.as_str())).collect(),
                 directory: moved.take().unwrap_or_else(|| directory.to_owned()),

@@ -33,7 +33,9 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
             let expanded = makefile.expand(&line.text, 0);
             match task.scripts.last_mut().filter(|_| makefile.one_shell) {
                 Some(open) => open.text.extend(["\n", &ShellText::recipe(line.path, line.line, &expanded).text]),
-                None => task.scripts.extend(logical_lines(&expanded).iter().map(|(_, it)| ShellText::recipe(line.path, line.line, it))),
+                None => task
+                    .scripts
+                    .extend(logical_lines(&expanded).iter().map(|(_, it)| ShellText::recipe(line.path, line.line, it))),
             }
         }
     }
@@ -60,20 +62,26 @@ impl<'a> Makefile<'a> {
         let (mut rule, mut conditionals) = (0..0, 0_usize);
         while let Some((number, line)) = lines.next() {
             if line.starts_with('\t') && !rule.is_empty() {
-                file.tasks[rule.clone()].iter_mut().for_each(|task| task.scripts.push(ShellText::new(path, number, &line)));
+                file.tasks[rule.clone()]
+                    .iter_mut()
+                    .for_each(|task| task.scripts.push(ShellText::new(path, number, &line)));
                 continue;
             }
-            let line = regex!(r"(?:^|[^\\])#.*").replace(&line, |it: &regex::Captures<'_>| it[0].split('#').next().unwrap_or_default().to_owned());
+            let line = regex!(r"(?:^|[^\\])#.*")
+                .replace(&line, |it: &regex::Captures<'_>| it[0].split('#').next().unwrap_or_default().to_owned());
             let (keyword, rest) = line.trim().split_once([' ', '\t', '(']).unwrap_or((line.trim(), ""));
             match keyword {
                 "" | "else" => {}
                 "ifeq" | "ifneq" | "ifdef" | "ifndef" | "if" => conditionals += 1,
                 "endif" => conditionals = conditionals.saturating_sub(1),
                 "define" => {
-                    let body: Vec<_> = lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "endef").collect();
+                    let body: Vec<_> =
+                        lines.by_ref().map(|(_, line)| line).take_while(|line| line.trim() != "endef").collect();
                     self.variables.insert(rest.trim_end_matches(['=', ':', ' ']).to_owned(), body.join("\n"));
                 }
-                "include" | "-include" | "sinclude" => self.include(facts, &self.expand(rest, 0), keyword == "include", file),
+                "include" | "-include" | "sinclude" => {
+                    self.include(facts, &self.expand(rest, 0), keyword == "include", file)
+                }
                 _ if self.assign(&line, conditionals > 0, file) => {}
                 _ => {
                     let start = file.tasks.len();
@@ -99,8 +107,12 @@ impl<'a> Makefile<'a> {
 
     /// Whether the line is an assignment. One under a conditional yields to an earlier value.
     fn assign(&mut self, line: &str, is_conditional: bool, file: &mut TaskFile<'a>) -> bool {
-        let Some(parts) = regex!(r"^\s*((?:export|override)\s+)*([\w.-]+)\s*(\?|\+|:+|!)?=\s*(.*?)\s*$").captures(line) else { return false };
-        let (name, operator, known) = (&parts[2], parts.get(3).map_or("", |it| it.as_str()), self.variables.get(&parts[2]));
+        let Some(parts) = regex!(r"^\s*((?:export|override)\s+)*([\w.-]+)\s*(\?|\+|:+|!)?=\s*(.*?)\s*$").captures(line)
+        else {
+            return false;
+        };
+        let (name, operator, known) =
+            (&parts[2], parts.get(3).map_or("", |it| it.as_str()), self.variables.get(&parts[2]));
         let value = match (operator, known) {
             ("+", Some(known)) => format!("{known} {}", &parts[4]),
             (_, Some(known)) if operator == "?" || (is_conditional && !known.is_empty()) => return true,
@@ -127,9 +139,12 @@ impl<'a> Makefile<'a> {
             self.assign(needs, true, file);
             return;
         }
-        let needs: Vec<String> = needs.rsplit(':').next().unwrap_or_default().split_whitespace().map(str::to_owned).collect();
+        let needs: Vec<String> =
+            needs.rsplit(':').next().unwrap_or_default().split_whitespace().map(str::to_owned).collect();
         self.one_shell |= targets.trim() == ".ONESHELL";
-        for target in targets.split_whitespace().filter(|it| !regex!(r"^\.[A-Z_]+$").is_match(it) || *it == ".DEFAULT").take(500) {
+        for target in
+            targets.split_whitespace().filter(|it| !regex!(r"^\.[A-Z_]+$").is_match(it) || *it == ".DEFAULT").take(500)
+        {
             let name = if target == ".DEFAULT" { "*".to_owned() } else { target.replace('%', "*") };
             let scripts = Vec::from_iter((!recipe.trim().is_empty()).then(|| ShellText::new(path, number, recipe)));
             file.tasks.push(Task { needs: needs.clone(), scripts, ..Task::new(&name, path, number) });
@@ -171,11 +186,18 @@ impl<'a> Makefile<'a> {
                 "*" => "${task_stem}".to_owned(),
                 "<" | "^" | "?" => "${prerequisites}".to_owned(),
                 "MAKEFILE_LIST" => paths::child(ROOT, self.files.last().unwrap_or(&"")),
-                name => locals.iter().rev().find(|(local, _)| local == name).map(|(_, value)| value.clone()).unwrap_or_else(|| self.variables.get(name).map(|it| expand(it)).unwrap_or_default()),
+                name => locals
+                    .iter()
+                    .rev()
+                    .find(|(local, _)| local == name)
+                    .map(|(_, value)| value.clone())
+                    .unwrap_or_else(|| self.variables.get(name).map(|it| expand(it)).unwrap_or_default()),
             };
         };
         let arguments = split_arguments(rest);
-        let with = |added: Vec<(String, String)>, body: &str| self.expand_with(body, &[locals.to_vec(), added].concat(), depth);
+        let with = |added: Vec<(String, String)>, body: &str| {
+            self.expand_with(body, &[locals.to_vec(), added].concat(), depth)
+        };
         match (function, &arguments[..]) {
             ("shell", _) => format!("$({})", expand(rest)),
             ("call", [name, values @ ..]) => {
@@ -186,7 +208,9 @@ impl<'a> Makefile<'a> {
                 let each = |item: &str| with(vec![(name.trim().to_owned(), item.to_owned())], body);
                 expand(list).split_whitespace().map(each).collect::<Vec<_>>().join(" ")
             }
-            ("if", [condition, then, otherwise @ ..]) => expand(if expand(condition).trim().is_empty() { otherwise.first().unwrap_or(&"") } else { then }),
+            ("if", [condition, then, otherwise @ ..]) => {
+                expand(if expand(condition).trim().is_empty() { otherwise.first().unwrap_or(&"") } else { then })
+            }
             ("or", _) => arguments.iter().map(|it| expand(it)).find(|it| !it.trim().is_empty()).unwrap_or_default(),
             ("dir", _) => format!("{}/", paths::parent(expand(rest).trim())),
             ("strip" | "abspath" | "realpath" | "wildcard" | "sort" | "firstword" | "lastword", _) => expand(rest),

@@ -9,7 +9,9 @@ use crate::paths;
 pub(super) fn table(tasks: &Node, prefix: &str, file: &mut TaskFile<'_>) {
     for (name, node) in tasks.entries() {
         let mut task = Task::new(&format!("{prefix}{name}"), file.path, node.line);
-        let body = ["run", "cmd", "shell", "command", "commands", "sequence", "parallel", "composite", "ref"].iter().fold(node, |it, key| node[*key].or(it));
+        let body = ["run", "cmd", "shell", "command", "commands", "sequence", "parallel", "composite", "ref"]
+            .iter()
+            .fold(node, |it, key| node[*key].or(it));
         if node["cmd"].is_list() {
             task.scripts.push(ShellText::new(file.path, body.line, &shell::join(&body.texts())));
         }
@@ -26,8 +28,10 @@ pub(super) fn table(tasks: &Node, prefix: &str, file: &mut TaskFile<'_>) {
         for key in ["depends", "deps", "dependencies", "depends-on", "depends_on"] {
             task.needs.extend(node[key].texts().into_iter().map(|need| format!("{prefix}{need}")));
         }
-        task.directory = node["dir"].or(&node["cwd"]).str().replace("{{config_root}}", ".").replace("{{ config_root }}", ".");
-        file.tasks.extend(node["alias"].texts().into_iter().map(|alias| Task::alias(alias, name, file.path, node.line)));
+        task.directory =
+            node["dir"].or(&node["cwd"]).str().replace("{{config_root}}", ".").replace("{{ config_root }}", ".");
+        file.tasks
+            .extend(node["alias"].texts().into_iter().map(|alias| Task::alias(alias, name, file.path, node.line)));
         file.tasks.push(task);
     }
 }
@@ -38,12 +42,18 @@ pub(super) fn npm<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     for (name, node) in scripts.entries() {
         let mut task = Task::new(name, file.path, node.line);
         let wired = &manifest["wireit"][name.as_str()];
-        task.scripts.extend(Some(if node.str() == "wireit" { &wired["command"] } else { node }).map(|it| ShellText::of(file.path, it)));
+        task.scripts.extend(
+            Some(if node.str() == "wireit" { &wired["command"] } else { node }).map(|it| ShellText::of(file.path, it)),
+        );
         task.needs.extend(wired["dependencies"].texts().into_iter().map(str::to_owned));
-        task.needs.extend([format!("pre{name}"), format!("post{name}")].into_iter().filter(|it| scripts[it.as_str()].exists()));
+        task.needs.extend(
+            [format!("pre{name}"), format!("post{name}")].into_iter().filter(|it| scripts[it.as_str()].exists()),
+        );
         file.tasks.push(task);
     }
-    if let Some(path) = facts.tree.file_at(file.dir, "project.json").filter(|_| facts.tree.nearest(file.dir, &["nx.json"]).is_some()) {
+    if let Some(path) =
+        facts.tree.file_at(file.dir, "project.json").filter(|_| facts.tree.nearest(file.dir, &["nx.json"]).is_some())
+    {
         for (name, target) in facts.tree.data(path)["targets"].entries() {
             file.tasks.push(Task { scripts: nx_scripts(path, target), ..Task::new(name, path, target.line) });
         }
@@ -52,14 +62,35 @@ pub(super) fn npm<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
 
 fn nx_scripts<'a>(path: &'a str, target: &Node) -> Vec<ShellText<'a>> {
     let executor = target["executor"].str();
-    let tools = [(":jest", "jest"), ("vite:test", "vitest run"), ("vitest:test", "vitest run"), ("eslint:lint", "eslint ."), (":eslint", "eslint ."), ("js:tsc", "tsc -b"), (":playwright", "playwright test"), (":cypress", "cypress run")];
+    let tools = [
+        (":jest", "jest"),
+        ("vite:test", "vitest run"),
+        ("vitest:test", "vitest run"),
+        ("eslint:lint", "eslint ."),
+        (":eslint", "eslint ."),
+        ("js:tsc", "tsc -b"),
+        (":playwright", "playwright test"),
+        (":cypress", "cypress run"),
+    ];
     if let Some((_, tool)) = tools.iter().find(|(suffix, _)| executor.ends_with(suffix)) {
         return vec![ShellText::new(path, target.line, tool)];
     }
     // Commands run from the workspace's root unless they say otherwise.
     let directory = target["options"]["cwd"].str().replace("{projectRoot}", paths::parent(path));
-    let commands = ["command", "options.command", "options.commands", "options.commands.command"].iter().flat_map(|key| target.select(key));
-    let script = |it: &Node| ShellText::new(path, it.line, &format!("cd {}/{directory}; {}", crate::facts::graph::ROOT, it.str().replace("{projectRoot}", paths::parent(path))));
+    let commands = ["command", "options.command", "options.commands", "options.commands.command"]
+        .iter()
+        .flat_map(|key| target.select(key));
+    let script = |it: &Node| {
+        ShellText::new(
+            path,
+            it.line,
+            &format!(
+                "cd {}/{directory}; {}",
+                crate::facts::graph::ROOT,
+                it.str().replace("{projectRoot}", paths::parent(path))
+            ),
+        )
+    };
     commands.flat_map(Node::scalars).map(script).collect()
 }
 
@@ -75,7 +106,10 @@ pub(super) fn composer<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
             };
             Some(ShellText::new(file.path, line.text_line, &text))
         };
-        file.tasks.push(Task { scripts: node.scalars().into_iter().filter_map(script).collect(), ..Task::new(name, file.path, node.line) });
+        file.tasks.push(Task {
+            scripts: node.scalars().into_iter().filter_map(script).collect(),
+            ..Task::new(name, file.path, node.line)
+        });
     }
 }
 

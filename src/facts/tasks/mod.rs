@@ -66,8 +66,22 @@ pub(crate) enum Runner {
 
 impl Runner {
     pub(crate) const ALL: [Self; 16] = [
-        Self::Npm, Self::Deno, Self::Composer, Self::Make, Self::Just, Self::Task, Self::Mise, Self::Tox, Self::Nox,
-        Self::Invoke, Self::Poe, Self::Pdm, Self::Pixi, Self::Hatch, Self::Rake, Self::Cargo,
+        Self::Npm,
+        Self::Deno,
+        Self::Composer,
+        Self::Make,
+        Self::Just,
+        Self::Task,
+        Self::Mise,
+        Self::Tox,
+        Self::Nox,
+        Self::Invoke,
+        Self::Poe,
+        Self::Pdm,
+        Self::Pixi,
+        Self::Hatch,
+        Self::Rake,
+        Self::Cargo,
     ];
 
     /// The files that it reads, in its own order.
@@ -128,7 +142,10 @@ impl Runner {
 
     /// Whether the arguments after a task's name go to the end of its last command.
     pub(crate) fn appends_arguments(self) -> bool {
-        matches!(self, Self::Npm | Self::Deno | Self::Composer | Self::Mise | Self::Poe | Self::Pdm | Self::Pixi | Self::Cargo)
+        matches!(
+            self,
+            Self::Npm | Self::Deno | Self::Composer | Self::Mise | Self::Poe | Self::Pdm | Self::Pixi | Self::Cargo
+        )
     }
 }
 
@@ -189,7 +206,11 @@ impl<'a> Facts<'a> {
     pub(crate) fn task_file(&self, dir: &str, runner: Runner) -> Option<Rc<TaskFile<'a>>> {
         self.task_files.get((dir.to_owned(), runner), || {
             let dir = self.tree.directory(dir)?;
-            self.tree.find_all(dir, runner.files()).into_iter().find_map(|path| self.read_tasks(dir, path, runner)).map(Rc::new)
+            self.tree
+                .find_all(dir, runner.files())
+                .into_iter()
+                .find_map(|path| self.read_tasks(dir, path, runner))
+                .map(Rc::new)
         })
     }
 

@@ -11,14 +11,20 @@ const MAX_ENVIRONMENTS: usize = 300;
 
 pub(super) fn scripts<'a>(facts: &Facts<'a>, runner: Runner, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
-    let own = |tool: &str| if file.path.ends_with("pyproject.toml") { &data["tool"][tool] } else { data["tool"][tool].or(&data) };
+    let own = |tool: &str| {
+        if file.path.ends_with("pyproject.toml") { &data["tool"][tool] } else { data["tool"][tool].or(&data) }
+    };
     match runner {
         Runner::Poe => manifests::table(own("poe")["tasks"].or(&own("taskipy")["tasks"]), "", file),
         Runner::Pdm => manifests::table(own("pdm")["scripts"].or(&own("rye")["scripts"]), "", file),
         Runner::Pixi => own("pixi").select("**.tasks").into_iter().for_each(|tasks| manifests::table(tasks, "", file)),
         _ => {
             for (name, environment) in own("hatch")["envs"].entries() {
-                manifests::table(&environment["scripts"], &if name == "default" { String::new() } else { format!("{name}:") }, file);
+                manifests::table(
+                    &environment["scripts"],
+                    &if name == "default" { String::new() } else { format!("{name}:") },
+                    file,
+                );
             }
         }
     }
@@ -29,7 +35,10 @@ pub(super) fn scripts<'a>(facts: &Facts<'a>, runner: Runner, file: &mut TaskFile
 
 /// Writes tox's `{posargs:default}` and hatch's `{args:default}` as shell.
 fn with_default_arguments(text: &str) -> String {
-    let text = regex!(r"\{(?:tox_?root|toxinidir|root)\}").replace_all(text, ".").replace("{envpython}", "python").replace("{env_python}", "python");
+    let text = regex!(r"\{(?:tox_?root|toxinidir|root)\}")
+        .replace_all(text, ".")
+        .replace("{envpython}", "python")
+        .replace("{env_python}", "python");
     let text = regex!(r"\{(?:pos)?args(?::([^{}]*))?\}").replace_all(&text, "$${@:-$1}");
     regex!(r"(^|[^$])\{[^{}\s]+\}").replace_all(&text, "$1$${value}").into_owned()
 }
@@ -47,14 +56,19 @@ pub(super) fn functions<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         let offset = |head: &regex::Captures<'_>| head.get(0).map_or(0, |it| it.start());
         let (start, end) = (offset(head), heads.get(index + 1).map_or(code.len(), offset));
         let body = lines.line(start)..lines.line(end) + usize::from(end == code.len());
-        let name = regex!(r#"\bname\s*=\s*['"]([^'"]+)"#).captures(&head[1]).map_or(head[2].to_owned(), |it| it[1].to_owned());
+        let name =
+            regex!(r#"\bname\s*=\s*['"]([^'"]+)"#).captures(&head[1]).map_or(head[2].to_owned(), |it| it[1].to_owned());
         let mut task = Task::new(&name, file.path, body.start);
         task.scripts = commands.iter().filter(|command| body.contains(&command.line)).cloned().collect();
-        task.needs = regex!(r"\b(\w+)\((?:session|ctx|c)\b").captures_iter(&code[start..end]).map(|it| it[1].to_owned()).collect();
+        task.needs = regex!(r"\b(\w+)\((?:session|ctx|c)\b")
+            .captures_iter(&code[start..end])
+            .map(|it| it[1].to_owned())
+            .collect();
         if head[1].contains("session") && !head[1].contains("default=False") {
             file.default.push(name.clone());
         }
-        file.tasks.extend(name.contains('_').then(|| Task::alias(&name.replace('_', "-"), &name, file.path, body.start)));
+        file.tasks
+            .extend(name.contains('_').then(|| Task::alias(&name.replace('_', "-"), &name, file.path, body.start)));
         file.tasks.push(task);
     }
     if let Some(chosen) = regex!(r"options\.sessions\s*=\s*[\[(]([^\])]*)").captures(&code) {
@@ -84,7 +98,12 @@ fn tox_toml(table: &Node, file: &mut TaskFile<'_>) {
     let named = table["env"].entries().iter().map(|(name, node)| (name.as_str(), node));
     for (name, node) in named.chain(base.exists().then_some(("*", base))) {
         let script = |command: &Node| {
-            let words = command.items().iter().map(|word| word.text().map_or_else(|| format!("{{posargs:{}}}", word["default"].texts().join(" ")), |it| if it.contains('{') { it.to_owned() } else { shell::quote(it) }));
+            let words = command.items().iter().map(|word| {
+                word.text().map_or_else(
+                    || format!("{{posargs:{}}}", word["default"].texts().join(" ")),
+                    |it| if it.contains('{') { it.to_owned() } else { shell::quote(it) },
+                )
+            });
             ShellText::recipe(file.path, command.line, &with_default_arguments(&words.collect::<Vec<_>>().join(" ")))
         };
         let scripts = node["commands"].or(&base["commands"]).items().iter().map(script).collect();
@@ -97,8 +116,13 @@ fn tox_ini(ini: &Node, file: &mut TaskFile<'_>) {
     file.default = environment_names(ini["tox"]["envlist"].or(&ini["tox"]["env_list"]).str());
     let base = &ini["testenv"];
     let sections = ini.entries().iter().filter_map(|(name, node)| Some((name.strip_prefix("testenv:")?, node)));
-    let mut environments: Vec<(String, &Node)> = sections.flat_map(|(names, node)| environment_names(names).into_iter().map(move |it| (it, node))).collect();
-    let listed = file.default.iter().cloned().chain(["*".to_owned()]).filter(|name| base.exists() && environments.iter().all(|(known, _)| known != name));
+    let mut environments: Vec<(String, &Node)> =
+        sections.flat_map(|(names, node)| environment_names(names).into_iter().map(move |it| (it, node))).collect();
+    let factors =
+        regex!(r"(?m)^([\w{},.-]+): ").captures_iter(base["commands"].str()).flat_map(|it| environment_names(&it[1]));
+    let names: std::collections::BTreeSet<String> =
+        file.default.iter().cloned().chain(factors).chain(["*".to_owned()]).collect();
+    let listed = names.into_iter().filter(|name| base.exists() && environments.iter().all(|(known, _)| known != name));
     environments.extend(listed.map(|name| (name, base)).collect::<Vec<_>>());
     for (name, node) in environments {
         let commands = node["commands"].or(&base["commands"]);
@@ -107,10 +131,22 @@ fn tox_ini(ini: &Node, file: &mut TaskFile<'_>) {
             let borrowed = |found: &regex::Captures<'_>| ini[&found[1]][&found[2]].str().to_owned();
             for line in regex!(r"\{\[([^\]]+)\](\w+)\}").replace_all(&line, borrowed).lines() {
                 // `lint: flake8` runs only in environments with that factor.
-                let (factors, command) = regex!(r"^([\w!{},.-]+): +(.*)").captures(line).map_or((Vec::new(), line.to_owned()), |it| (environment_names(&it[1]), it[2].to_owned()));
-                let has = |factor: &str| name.split('-').any(|it| it == factor.trim_start_matches('!')) != factor.starts_with('!');
-                if factors.is_empty() || factors.iter().any(|all| all.split('-').all(|it| has(it) || (name == "*" && it.starts_with("py")))) {
-                    task.scripts.push(ShellText::recipe(file.path, commands.line + number - 1, &with_default_arguments(&command)));
+                let (factors, command) = regex!(r"^([\w!{},.-]+): +(.*)")
+                    .captures(line)
+                    .map_or((Vec::new(), line.to_owned()), |it| (environment_names(&it[1]), it[2].to_owned()));
+                let has = |factor: &str| {
+                    name.split('-').any(|it| it == factor.trim_start_matches('!')) != factor.starts_with('!')
+                };
+                if factors.is_empty()
+                    || factors
+                        .iter()
+                        .any(|all| all.split('-').all(|it| has(it) || (name == "*" && it.starts_with("py"))))
+                {
+                    task.scripts.push(ShellText::recipe(
+                        file.path,
+                        commands.line + number - 1,
+                        &with_default_arguments(&command),
+                    ));
                 }
             }
         }
@@ -121,12 +157,15 @@ fn tox_ini(ini: &Node, file: &mut TaskFile<'_>) {
 
 /// Expands `py3{11,12}-unit, lint`.
 fn environment_names(list: &str) -> Vec<String> {
-    let mut pending: Vec<String> = regex!(r"(?:[^\s,{]|\{[^}]*\})+").find_iter(list).map(|it| it.as_str().to_owned()).collect();
+    let mut pending: Vec<String> =
+        regex!(r"(?:[^\s,{]|\{[^}]*\})+").find_iter(list).map(|it| it.as_str().to_owned()).collect();
     pending.reverse();
     let mut names = Vec::new();
     while let Some(name) = pending.pop().filter(|_| names.len() < MAX_ENVIRONMENTS) {
         match regex!(r"^([^{]*)\{([^}]*)\}(.*)$").captures(&name) {
-            Some(parts) => pending.extend(parts[2].rsplit(',').map(|it| format!("{}{}{}", &parts[1], it.trim(), &parts[3]))),
+            Some(parts) => {
+                pending.extend(parts[2].rsplit(',').map(|it| format!("{}{}{}", &parts[1], it.trim(), &parts[3])))
+            }
             None => names.push(name),
         }
     }

@@ -26,10 +26,13 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         file.is_open |= regex!(r"(?m)^\s*(?:require|load|import)\b|load_tasks").is_match(&code);
         read_file(path, &code, file);
     }
-    if let Some(line) = numbered(&facts.code(file.path)).find(|(_, text)| text.contains("load_tasks")).map(|(line, _)| line) {
+    if let Some(line) =
+        numbered(&facts.code(file.path)).find(|(_, text)| text.contains("load_tasks")).map(|(line, _)| line)
+    {
         let has_rspec = facts.dependency(&[file.dir], &["rspec-rails"]).is_some();
         let (name, runs) = if has_rspec { ("spec", "rspec") } else { ("test", "rails test") };
-        file.tasks.push(Task { scripts: vec![ShellText::new(file.path, line, runs)], ..Task::new(name, file.path, line) });
+        file.tasks
+            .push(Task { scripts: vec![ShellText::new(file.path, line, runs)], ..Task::new(name, file.path, line) });
         file.tasks.push(Task::alias("default", name, file.path, line));
     }
 }
@@ -41,7 +44,8 @@ fn read_file<'a>(path: &'a str, code: &str, file: &mut TaskFile<'a>) {
         regex!(r"[A-Za-z_][\w:-]*\w").find_iter(&text).map(|it| it.as_str().to_owned()).collect()
     };
     // Each open namespace with its indentation, and the open task with its.
-    let (mut namespaces, mut open): (Vec<(usize, String)>, Option<(usize, usize)>) = (Vec::new(), None);
+    let mut namespaces: Vec<(usize, String)> = Vec::new();
+    let mut open: Option<(usize, usize)> = None;
     for (number, line) in numbered(code).filter(|(_, line)| !line.trim().is_empty()) {
         let depth = indentation(line);
         while namespaces.pop_if(|(outer, _)| *outer >= depth).is_some() {}
@@ -49,7 +53,9 @@ fn read_file<'a>(path: &'a str, code: &str, file: &mut TaskFile<'a>) {
         let prefix: String = namespaces.iter().map(|(_, name)| format!("{name}:")).collect();
         if let Some(found) = regex!(r#"^\s*namespace[\s(]+[:'"]([\w-]+)"#).captures(line) {
             namespaces.push((depth, found[1].to_owned()));
-        } else if let Some(found) = regex!(r#"^\s*(?:multi)?task[\s(]+(?:['"]([\w:-]+)['"]|:?([\w-]+))(.*)"#).captures(line) {
+        } else if let Some(found) =
+            regex!(r#"^\s*(?:multi)?task[\s(]+(?:['"]([\w:-]+)['"]|:?([\w-]+))(.*)"#).captures(line)
+        {
             let name = found.get(1).or(found.get(2)).map_or("", |it| it.as_str());
             let needs = names(&found[3]).into_iter().flat_map(|need| [format!("{prefix}{need}"), need]);
             open = Some((depth, file.tasks.len()));
@@ -57,7 +63,8 @@ fn read_file<'a>(path: &'a str, code: &str, file: &mut TaskFile<'a>) {
         } else if let Some((class, default, runs)) = PROVIDED.iter().find(|(class, ..)| line.contains(class)) {
             let given = line.split_once(class).and_then(|(_, rest)| names(rest).into_iter().nth(1));
             let name = format!("{prefix}{}", given.as_deref().unwrap_or(default));
-            file.tasks.push(Task { scripts: vec![ShellText::new(path, number, runs)], ..Task::new(&name, path, number) });
+            file.tasks
+                .push(Task { scripts: vec![ShellText::new(path, number, runs)], ..Task::new(&name, path, number) });
         }
         if let Some((_, index)) = open {
             let task = &mut file.tasks[index];

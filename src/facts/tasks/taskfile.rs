@@ -17,7 +17,8 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         let data = facts.tree.data(path);
         for (namespace, include) in data["includes"].entries() {
             let target = paths::join(paths::parent(path), include["taskfile"].or(include).str());
-            let found = target.and_then(|it| facts.tree.file(&it).or_else(|| facts.tree.first(&it, super::Runner::Task.files())));
+            let found = target
+                .and_then(|it| facts.tree.file(&it).or_else(|| facts.tree.first(&it, super::Runner::Task.files())));
             let prefix = if include["flatten"].is_true() { prefix.clone() } else { format!("{prefix}{namespace}:") };
             file.is_open |= found.is_none();
             files.extend(found.map(|found| (found, prefix, include["dir"].text().unwrap_or(&directory).to_owned())));
@@ -28,11 +29,17 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
                     "CLI_ARGS" => "$@".to_owned(),
                     "ROOT_DIR" => paths::child(ROOT, file.dir),
                     "TASKFILE_DIR" => paths::child(ROOT, paths::parent(path)),
-                    name => node["vars"][name].or(&data["vars"][name]).text().filter(|it| !it.contains("{{")).unwrap_or("${task_value}").to_owned(),
+                    name => node["vars"][name]
+                        .or(&data["vars"][name])
+                        .text()
+                        .filter(|it| !it.contains("{{"))
+                        .unwrap_or("${task_value}")
+                        .to_owned(),
                 };
                 regex!(r"\{\{(.*?)\}\}").replace_all(text, value).into_owned()
             };
-            let qualified = |name: &str| name.strip_prefix(':').map_or_else(|| format!("{prefix}{name}"), str::to_owned);
+            let qualified =
+                |name: &str| name.strip_prefix(':').map_or_else(|| format!("{prefix}{name}"), str::to_owned);
             let mut task = Task::new(&qualified(name), path, node.line);
             let commands = if node.is_map() { node["cmds"].or(&node["cmd"]) } else { node };
             let called = node["deps"].items().iter().map(|it| it["task"].or(it)).chain(commands.select("task"));
@@ -40,10 +47,12 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
             for command in commands.items().iter().filter(|it| it["cmd"].or(it).text().is_some()) {
                 let script = command["cmd"].or(command);
                 let advisory = command["ignore_error"].is_true() || node["ignore_error"].is_true();
-                task.scripts.push(ShellText { advisory, ..ShellText::new(path, script.text_line, &expand(script.str())) });
+                task.scripts
+                    .push(ShellText { advisory, ..ShellText::new(path, script.text_line, &expand(script.str())) });
             }
             task.directory = node["dir"].text().map_or_else(|| directory.clone(), expand);
-            let aliases = node["aliases"].texts().into_iter().map(|it| Task::alias(&qualified(it), &task.name, path, node.line));
+            let aliases =
+                node["aliases"].texts().into_iter().map(|it| Task::alias(&qualified(it), &task.name, path, node.line));
             file.tasks.extend(aliases.collect::<Vec<_>>().into_iter().chain([task]));
         }
         next += 1;

@@ -13,26 +13,41 @@ use crate::rubric::{Gap, Proof};
 /// A compiler run whose project is strict, or checks JavaScript.
 pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let runs = facts.runs_over(part, &["tsc", "tsc-kin", "tsgo"]);
-    let attempts = runs.iter().flat_map(|run| facts.typescript_projects(run, part).into_iter().map(move |config| (run, config))).map(|(run, config)| {
-        let miss = |gap: Gap, link: Option<Link>| Err(Miss::near(Nearness::Runs, gap.along(run.chain().into_iter().chain(link).collect())));
-        if !facts.resolves(run) && run.tools.iter().all(|tool| facts.tool_source(&part.upward(), tool).is_none()) {
-            return miss(Gap::missing(format!("{} is run, but is not a declared dependency", run.program())), None);
-        }
-        let proof = Proof::of_chain(run.chain()).ok_or_else(Miss::default)?;
-        let option = |name: &str| facts.compiler_option(config, name, |preset| facts.preset_enables(part, preset, name) == Some(true));
-        match (option("strict"), option("checkJs")) {
-            _ if run.words.iter().any(|word| word == "--strict") => Ok(proof),
-            (Setting::Set(link), _) | (_, Setting::Set(link)) if link.text.ends_with("true") => Ok(proof.then([link])),
-            (Setting::FromPackage(link), _) => Ok(proof.then([link])),
-            (Setting::Set(link), _) => miss(Gap::missing("the compiler runs, but `strict` is off"), Some(link)),
-            (Setting::Unset, _) => match typescript_six(facts, part) {
-                Some(link) => Ok(proof.then([link]).noting("`strict` is the default from TypeScript 6")),
-                None => miss(Gap::missing(format!("the compiler runs, but {config} does not turn `strict` on")), Some(Link::new(config, 1, ""))),
-            },
-        }
-    });
+    let attempts = runs
+        .iter()
+        .flat_map(|run| facts.typescript_projects(run, part).into_iter().map(move |config| (run, config)))
+        .map(|(run, config)| {
+            let miss = |gap: Gap, link: Option<Link>| {
+                Err(Miss::near(Nearness::Runs, gap.along(run.chain().into_iter().chain(link).collect())))
+            };
+            if !facts.resolves(run) && run.tools.iter().all(|tool| facts.tool_source(&part.upward(), tool).is_none()) {
+                return miss(Gap::missing(format!("{} is run, but is not a declared dependency", run.program())), None);
+            }
+            let proof = Proof::of_chain(run.chain()).ok_or_else(Miss::default)?;
+            let option = |name: &str| {
+                facts.compiler_option(config, name, |preset| facts.preset_enables(part, preset, name) == Some(true))
+            };
+            match (option("strict"), option("checkJs")) {
+                _ if run.words.iter().any(|word| word == "--strict") => Ok(proof),
+                (Setting::Set(link), _) | (_, Setting::Set(link)) if link.text.ends_with("true") => {
+                    Ok(proof.then([link]))
+                }
+                (Setting::FromPackage(link), _) => Ok(proof.then([link])),
+                (Setting::Set(link), _) => miss(Gap::missing("the compiler runs, but `strict` is off"), Some(link)),
+                (Setting::Unset, _) => match typescript_six(facts, part) {
+                    Some(link) => Ok(proof.then([link]).noting("`strict` is the default from TypeScript 6")),
+                    None => miss(
+                        Gap::missing(format!("the compiler runs, but {config} does not turn `strict` on")),
+                        Some(Link::new(config, 1, "")),
+                    ),
+                },
+            }
+        });
     first_passing(attempts).map_err(|mut miss| {
-        let unused = facts.config_of(part, &["tsconfig.json"]).map(|config| Gap::missing(format!("{config} is there, but no declared command runs tsc over this app")).at(Link::new(config, 1, "")));
+        let unused = facts.config_of(part, &["tsconfig.json"]).map(|config| {
+            Gap::missing(format!("{config} is there, but no declared command runs tsc over this app"))
+                .at(Link::new(config, 1, ""))
+        });
         miss.keep(Miss(unused.map(|gap| (Nearness::Configured, gap))));
         miss
     })
@@ -40,19 +55,31 @@ pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
 
 /// The declaration of a TypeScript version from 6 on, directly or through a workspace catalog.
 fn typescript_six<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Option<Link> {
-    let manifests = part.upward().into_iter().flat_map(|dir| facts.tree.find_all(dir, &["package.json", "pnpm-workspace.yaml"]));
+    let manifests =
+        part.upward().into_iter().flat_map(|dir| facts.tree.find_all(dir, &["package.json", "pnpm-workspace.yaml"]));
     let (link, major) = manifests.into_iter().find_map(|path| {
         let data = facts.tree.data(path);
         let keys = ["*ependencies.typescript", "**.catalog.typescript", "**.catalogs.*.typescript"];
-        let major = |node: &crate::parse::Node| regex!(r"\d+").find(node.str()).filter(|_| !node.str().starts_with("catalog:"))?.as_str().parse::<u32>().ok();
-        keys.iter().flat_map(|key| data.select(key)).find_map(|node| Some((Link::new(path, node.line, format!("typescript {}", node.str())), major(node)?)))
+        let major = |node: &crate::parse::Node| {
+            regex!(r"\d+")
+                .find(node.str())
+                .filter(|_| !node.str().starts_with("catalog:"))?
+                .as_str()
+                .parse::<u32>()
+                .ok()
+        };
+        keys.iter()
+            .flat_map(|key| data.select(key))
+            .find_map(|node| Some((Link::new(path, node.line, format!("typescript {}", node.str())), major(node)?)))
     })?;
     (major >= 6).then_some(link)
 }
 
 pub(super) fn cargo_lints_table<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let table = rust::lints_table(facts, part.roots[0]);
-    let turns_on = |lints: &crate::parse::Node| lints.select("*.*").iter().any(|it| matches!(it["level"].or(it).str(), "warn" | "deny" | "forbid"));
+    let turns_on = |lints: &crate::parse::Node| {
+        lints.select("*.*").iter().any(|it| matches!(it["level"].or(it).str(), "warn" | "deny" | "forbid"))
+    };
     found(table.filter(|(_, lints)| turns_on(lints)).map(|(path, lints)| Link::new(path, lints.line, "[lints]")))
 }
 
@@ -62,7 +89,8 @@ pub(super) fn clippy_denies_warnings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> 
         if !facts.graph().is_in_ci(run) {
             return Err(miss("clippy is declared, but CI does not run it"));
         }
-        let denial = rust::clippy_denial(facts, part, run).ok_or_else(|| miss("clippy runs in CI, but warnings are not denied"))?;
+        let denial = rust::clippy_denial(facts, part, run)
+            .ok_or_else(|| miss("clippy runs in CI, but warnings are not denied"))?;
         Proof::of_chain(run.chain()).map(|proof| proof.then([denial])).ok_or_else(Miss::default)
     }))
 }
@@ -72,7 +100,8 @@ pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     first_passing(facts.runs_over(part, &["codeql"]).into_iter().filter(|run| facts.graph().is_in_ci(run)).map(|run| {
         // With no language named, it analyses every one that it supports.
         let named = !flag_values(&run.words, &["--language", "-l"]).is_empty() && !run.arguments().contains("=all");
-        let is_analysed = language.codeql.iter().any(|id| !named || has_word(&run.arguments().to_ascii_lowercase(), id));
+        let is_analysed =
+            language.codeql.iter().any(|id| !named || has_word(&run.arguments().to_ascii_lowercase(), id));
         let gap = Gap::missing(format!("CodeQL runs, but not for {}", language.name)).along(run.chain());
         Proof::of_chain(run.chain()).filter(|_| is_analysed).ok_or_else(|| Miss::near(Nearness::Related, gap))
     }))
@@ -80,25 +109,55 @@ pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 
 pub(super) fn dotnet_analyzers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let root = part.roots[0];
-    let severity = dotnet::settings(facts, part).into_iter().find(|(key, link)| regex!(r"^(?:dotnet|csharp)_").is_match(key) && dotnet::is_enforced(&link.text));
+    let severity = dotnet::settings(facts, part)
+        .into_iter()
+        .find(|(key, link)| regex!(r"^(?:dotnet|csharp)_").is_match(key) && dotnet::is_enforced(&link.text));
     let property = || {
-        let switches = ["EnableNETAnalyzers", "EnforceCodeStyleInBuild", "RunAnalyzersDuringBuild"].iter().find_map(|name| facts.msbuild_property_is(root, name, &["true"]));
-        switches.or_else(|| ["AnalysisMode", "AnalysisLevel"].iter().find_map(|name| facts.msbuild_property_is(root, name, &["*all*", "*recommended", "*minimum", "latest", "preview"])))
+        let switches = ["EnableNETAnalyzers", "EnforceCodeStyleInBuild", "RunAnalyzersDuringBuild"]
+            .iter()
+            .find_map(|name| facts.msbuild_property_is(root, name, &["true"]));
+        switches.or_else(|| {
+            ["AnalysisMode", "AnalysisLevel"].iter().find_map(|name| {
+                facts.msbuild_property_is(root, name, &["*all*", "*recommended", "*minimum", "latest", "preview"])
+            })
+        })
     };
-    let package = || facts.in_build(part, regex!(r#"(?i)PackageReference\s+Include="(?:StyleCop\.|SonarAnalyzer\.|Roslynator\.|Meziantou\.Analyzer|[\w.]*NetAnalyzers|[\w.]*FxCopAnalyzers)"#));
-    found(severity.map(|(key, link)| Link::new(&link.path, link.line, format!("{key} = {}", link.text))).or_else(property).or_else(package))
+    let package = || {
+        facts.in_build(part, regex!(r#"(?i)PackageReference\s+Include="(?:StyleCop\.|SonarAnalyzer\.|Roslynator\.|Meziantou\.Analyzer|[\w.]*NetAnalyzers|[\w.]*FxCopAnalyzers)"#))
+    };
+    found(
+        severity
+            .map(|(key, link)| Link::new(&link.path, link.line, format!("{key} = {}", link.text)))
+            .or_else(property)
+            .or_else(package),
+    )
 }
 
 pub(super) fn dotnet_nullable<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let root = part.roots[0];
     let nullable = facts.msbuild_property_is(root, "Nullable", &["enable"]).ok_or_else(Miss::default)?;
-    let as_errors = ["TreatWarningsAsErrors", "CodeAnalysisTreatWarningsAsErrors", "MSBuildTreatWarningsAsErrors"].iter().find_map(|name| facts.msbuild_property_is(root, name, &["true"]));
+    let as_errors = ["TreatWarningsAsErrors", "CodeAnalysisTreatWarningsAsErrors", "MSBuildTreatWarningsAsErrors"]
+        .iter()
+        .find_map(|name| facts.msbuild_property_is(root, name, &["true"]));
     let by_flag = || {
-        let has_flag = |arguments: &str| regex!(r"(?i)[-/]warnaserror\b|TreatWarningsAsErrors=true").is_match(arguments);
-        facts.runs_over(part, &["dotnet-build", "dotnet-test"]).into_iter().find(|run| has_flag(&run.arguments()))?.last_link()
+        let has_flag =
+            |arguments: &str| regex!(r"(?i)[-/]warnaserror\b|TreatWarningsAsErrors=true").is_match(arguments);
+        facts
+            .runs_over(part, &["dotnet-build", "dotnet-test"])
+            .into_iter()
+            .find(|run| has_flag(&run.arguments()))?
+            .last_link()
     };
-    let by_severity = || dotnet::settings(facts, part).into_iter().find(|(key, link)| key.contains("diagnostic") && link.text == "error").map(|(key, link)| Link { text: format!("{key} = error"), ..link });
-    let errors = as_errors.or_else(|| facts.msbuild_property_is(root, "WarningsAsErrors", &["*nullable*", "*CS86*"])).or_else(by_flag).or_else(by_severity);
+    let by_severity = || {
+        dotnet::settings(facts, part)
+            .into_iter()
+            .find(|(key, link)| key.contains("diagnostic") && link.text == "error")
+            .map(|(key, link)| Link { text: format!("{key} = error"), ..link })
+    };
+    let errors = as_errors
+        .or_else(|| facts.msbuild_property_is(root, "WarningsAsErrors", &["*nullable*", "*CS86*"]))
+        .or_else(by_flag)
+        .or_else(by_severity);
     let gap = Gap::missing("`Nullable` is on, but its warnings are not errors").at(nullable.clone());
     errors.map(|errors| Proof::new(nullable).then([errors])).ok_or_else(|| Miss::near(Nearness::Runs, gap))
 }

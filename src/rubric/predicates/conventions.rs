@@ -13,8 +13,12 @@ use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Gap, Proof};
 
 pub(super) fn naming_documented<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
-    let style = regex!(r"(?i)\b(?:(?:upper|lower)[ -]?)?(?:camel|pascal|snake|kebab|dash|title|studly)[ _-]?case|\bcapwords\b|\blower[ -]?case\b|\bhyphenated\b");
-    let pattern = regex!(r"`[^`\s]*(?:\*[_.]|[_.]\*|\*[A-Z]|<\w[\w -]*>|\{\w+\}|\[\w+\][._A-Z])[^`\s]*`|(?i:suffix|prefix|end(?:s|ing)? (?:in|with)|start(?:s|ing)? with)\w*\W{1,3}`|` (?:suffix|prefix)");
+    let style = regex!(
+        r"(?i)\b(?:(?:upper|lower)[ -]?)?(?:camel|pascal|snake|kebab|dash|title|studly)[ _-]?case|\bcapwords\b|\blower[ -]?case\b|\bhyphenated\b"
+    );
+    let pattern = regex!(
+        r"`[^`\s]*(?:\*[_.]|[_.]\*|\*[A-Z]|<\w[\w -]*>|\{\w+\}|\[\w+\][._A-Z])[^`\s]*`|(?i:suffix|prefix|end(?:s|ing)? (?:in|with)|start(?:s|ing)? with)\w*\W{1,3}`|` (?:suffix|prefix)"
+    );
     let kinds = [
         ("files", regex!(r"(?i)\bfile(?:s|names?)?\b|\bmodules?\b")),
         ("directories", regex!(r"(?i)\b(?:director(?:y|ies)|folders?|dirs?|package names?)\b")),
@@ -23,12 +27,26 @@ pub(super) fn naming_documented<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt 
     ];
     let mut stated: BTreeMap<&str, Link> = BTreeMap::new();
     for page in &facts.docs().contributor {
-        for (line, text) in page.all_lines().filter(|(line, text)| !page.is_in_block(*line) && (style.is_match(text) || pattern.is_match(text))) {
+        let sentences = page
+            .all_lines()
+            .filter(|(line, _)| !page.is_in_block(*line))
+            .flat_map(|(line, text)| text.split(". ").map(move |it| (line, it)));
+        for (line, text) in sentences.filter(|(_, text)| style.is_match(text) || pattern.is_match(text)) {
             let prose = regex!(r"`[^`]*`").replace_all(text, " ");
-            let is_about_names = style.is_match(text) || regex!(r"(?i)\bnam(?:e|ed|es|ing)\b|suffix|prefix|pattern").is_match(&format!("{prose} {}", page.section_at(line).title));
+            let is_about_names = regex!(r"(?i)\bnam(?:e|ed|es|ing)\b|suffix|prefix|pattern")
+                .is_match(&format!("{prose} {}", page.section_at(line).title));
             // "Test files end in `.test.ts`" is about tests alone.
             let prose = regex!(r"(?i)\b(tests?|specs?) (?:files?|class(?:es)?|modules?)").replace_all(&prose, "$1");
-            for (kind, _) in kinds.iter().filter(|(kind, words)| words.is_match(&prose) && (is_about_names || *kind == "tests" && !text.contains(" `*"))) {
+            let mut named: Vec<_> =
+                kinds.iter().filter_map(|(kind, words)| Some((words.find(&prose)?.start(), *kind))).collect();
+            named.sort_unstable();
+            // One case style can serve several kinds in a sentence, but each pattern serves one.
+            let served = if style.is_match(text) { usize::MAX } else { pattern.find_iter(text).count() };
+            for (_, kind) in named
+                .into_iter()
+                .take(served)
+                .filter(|(_, kind)| style.is_match(text) || is_about_names || *kind == "tests")
+            {
                 stated.entry(kind).or_insert_with(|| page.link(line));
             }
         }
@@ -38,24 +56,32 @@ pub(super) fn naming_documented<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt 
     if names.len() >= 3 {
         return Ok(proof.noting(format!("the docs give naming rules for {}", list(&names, 4))));
     }
-    let gap = Gap::missing(format!("the docs give a naming rule only for {}, and no linter checks names", list(&names, 4)));
+    let gap =
+        Gap::missing(format!("the docs give a naming rule only for {}, and no linter checks names", list(&names, 4)));
     Err(Miss::near(Nearness::Related, gap.along(proof.chain().to_vec())))
 }
 
 pub(super) fn markers_forbidden<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
-    let forbids = regex!(r"(?:\b(?i:no|never|not|don't|avoid|without)\b[^.\n]{0,40}\b(?:TODO|FIXME)s?\b|\b(?:TODO|FIXME)s?\b[^.\n]{0,40}(?i:not allowed|forbidden|banned|prohibited|not permitted))");
+    let forbids = regex!(
+        r"(?:\b(?i:no|never|not|don't|avoid|without)\b[^.\n]{0,40}\b(?:TODO|FIXME)s?\b|\b(?:TODO|FIXME)s?\b[^.\n]{0,40}(?i:not allowed|forbidden|banned|prohibited|not permitted))"
+    );
     let rule = facts.docs().contributor.iter().find_map(|page| page.find(forbids)).ok_or_else(Miss::default)?;
     let catalog = facts.catalog;
     let markers = facts.tree.search(&facts.apps().sources, |path, text| {
         let mut markers = regex!(r"\b(?:TODO|FIXME|HACK|XXX)\b").find_iter(text).peekable();
         markers.peek()?;
         let regions = crate::facts::syntax_of(catalog, path).regions(text);
-        let marker = markers.find(|it| crate::parse::code::region_at(&regions, it.start()) != Some(crate::parse::code::Region::Text))?;
+        let marker = markers
+            .find(|it| crate::parse::code::region_at(&regions, it.start()) != Some(crate::parse::code::Region::Text))?;
         Some(Link::new(path, line_at(text, marker.start()), marker.as_str()))
     });
     match markers.into_iter().next() {
         None => Ok(Proof::new(rule).noting("the docs forbid markers, and the sources have none")),
-        Some(marker) => Err(Miss::near(Nearness::Runs, Gap::missing("the docs forbid markers, but the sources have some and nothing lists them").along(vec![rule, marker]))),
+        Some(marker) => Err(Miss::near(
+            Nearness::Runs,
+            Gap::missing("the docs forbid markers, but the sources have some and nothing lists them")
+                .along(vec![rule, marker]),
+        )),
     }
 }
 
@@ -65,26 +91,40 @@ pub(super) fn duplication_left_on<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Att
     first_passing(part.upward().into_iter().flat_map(|dir| facts.tree.find_all(dir, &names)).map(|path| {
         let data = facts.tree.data(path);
         let is_off = |key: &str| data.select(key).iter().any(|it| it.is_false());
-        let excludes_all = data["sonar.cpd.exclusions"].words().iter().any(|it| matches!(*it, "**" | "**/*" | "**/*.*"));
-        let is_on = data.has_content() && !excludes_all && !is_off("*.duplication.enabled") && !(is_off("checks.similar-code.enabled") && is_off("checks.identical-code.enabled"));
+        let excludes_all =
+            data["sonar.cpd.exclusions"].words().iter().any(|it| matches!(*it, "**" | "**/*" | "**/*.*"));
+        let both_checks_off = is_off("checks.similar-code.enabled") && is_off("checks.identical-code.enabled");
+        let is_on = data.has_content() && !excludes_all && !is_off("*.duplication.enabled") && !both_checks_off;
         let link = Link::new(path, 1, "");
-        is_on.then(|| Proof::new(link.clone())).ok_or_else(|| Miss::near(Nearness::Configured, Gap::missing(format!("{path} does not leave duplication on")).at(link)))
+        is_on.then(|| Proof::new(link.clone())).ok_or_else(|| {
+            Miss::near(Nearness::Configured, Gap::missing(format!("{path} does not leave duplication on")).at(link))
+        })
     }))
 }
 
 /// A declared check that counts the lines of source files against a number.
 pub(super) fn size_script<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let graph = facts.graph();
-    let named = regex!(r"(?i)(?:file|function|module)s?[-_]?(?:size|length|lines)|(?:max|check)[-_]?(?:loc|lines)\b|line[-_]?(?:count|limit|budget)");
+    let named = regex!(
+        r"(?i)(?:file|function|module)s?[-_]?(?:size|length|lines)|(?:max|check)[-_]?(?:loc|lines)\b|line[-_]?(?:count|limit|budget)"
+    );
     let limit = regex!(r"(?:-gt|-ge|>=?)\s*\d{2,}");
     let check = graph.entries.iter().map(|entry| graph.run_by(entry)).find_map(|run| {
         let by_name = run.iter().find(|it| {
-            let script = facts.tree.file(it.program()).filter(|_| it.kind == Kind::Script && named.is_match(paths::name(it.program())));
-            script.is_some_and(|path| regex!(r"(?i)(?:max|limit|threshold)\w*\W+\d{2,}").is_match(&facts.code(path)) && regex!(r"(?i)lines?\b|wc -l").is_match(&facts.code(path)))
+            let script = facts
+                .tree
+                .file(it.program())
+                .filter(|_| it.kind == Kind::Script && named.is_match(paths::name(it.program())));
+            script.is_some_and(|path| {
+                regex!(r"(?i)(?:max|limit|threshold)\w*\W+\d{2,}").is_match(&facts.code(path))
+                    && regex!(r"(?i)lines?\b|wc -l").is_match(&facts.code(path))
+            })
         });
         let counts = run.iter().position(|it| it.program() == "wc" && it.arguments().contains("-l"));
         let names_sources = run.iter().any(|it| it.arguments().contains(&format!(".{}", part.extension)));
-        let by_count = counts.filter(|_| names_sources).and_then(|at| run[at..].iter().take(4).find(|it| limit.is_match(&it.arguments())));
+        let by_count = counts
+            .filter(|_| names_sources)
+            .and_then(|at| run[at..].iter().take(4).find(|it| limit.is_match(&it.arguments())));
         by_name.filter(|it| it.last_link().is_some()).or(by_count)
     });
     check.and_then(|it| Proof::of_chain(it.chain())).map_or_else(|| found(None), Ok)

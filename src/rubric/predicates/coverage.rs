@@ -17,13 +17,23 @@ pub(super) fn status<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
     let codecov = facts.tree.find_all("", &places).into_iter().map(|path| {
         let data = facts.tree.data(path);
         let kinds = ["project", "patch"].into_iter().map(|kind| (kind, &data["coverage"]["status"][kind]));
-        let blocking = kinds.filter(|(_, node)| can_fail(node)).map(|(kind, node)| Link::new(path, node.line, format!("{kind} status"))).next();
-        let gap = Gap::missing(format!("{path} sets no project or patch status that can fail")).at(Link::new(path, data["coverage"].line, ""));
+        let blocking = kinds
+            .filter(|(_, node)| can_fail(node))
+            .map(|(kind, node)| Link::new(path, node.line, format!("{kind} status")))
+            .next();
+        let gap = Gap::missing(format!("{path} sets no project or patch status that can fail")).at(Link::new(
+            path,
+            data["coverage"].line,
+            "",
+        ));
         blocking.map(Proof::new).ok_or_else(|| Miss::near(Nearness::Configured, gap))
     });
     let octocov = facts.tree.find_all("", &[".octocov.y*ml", "octocov.y*ml"]).into_iter().map(|path| {
         let node = &facts.tree.data(path)["coverage"]["acceptable"];
-        found((node.has_content() && node.number().is_none_or(|floor| floor >= FLOOR)).then(|| Link::new(path, node.line, node.str())))
+        found(
+            (node.has_content() && node.number().is_none_or(|floor| floor >= FLOOR))
+                .then(|| Link::new(path, node.line, node.str())),
+        )
     });
     first_passing(codecov.chain(octocov))
 }
@@ -31,23 +41,32 @@ pub(super) fn status<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
 fn can_fail(status: &Node) -> bool {
     let is_real = |it: &Node| {
         let is_off = it.is_false() || it["informational"].is_true() || it["enabled"].is_false();
-        it.has_content() && !is_off && it["target"].number().is_none_or(|target| target >= FLOOR) && it["threshold"].number().is_none_or(|slack| slack <= 100.0 - FLOOR)
+        it.has_content() && !is_off && it["target"].number().is_none_or(|target| target >= FLOOR)
     };
     // A status is a table of named ones, or a single one written in place.
     let is_table = status.entries().iter().any(|(name, it)| it.is_map() || name == "default");
-    if is_table { status.entries().iter().any(|(_, it)| (it.is_map() || it.is_true()) && is_real(it)) } else { is_real(status) }
+    if is_table {
+        status.entries().iter().any(|(_, it)| (it.is_map() || it.is_true()) && is_real(it))
+    } else {
+        is_real(status)
+    }
 }
 
 /// A script or step that reads a coverage figure and fails below a stated number.
 pub(super) fn compared_with_floor<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let graph = facts.graph();
-    let measures = |text: &str| regex!(r"go tool cover|-coverprofile|coverage\.(?:out|txt|xml)|clover|lcov|cobertura").is_match(text);
-    let comparison = regex!(r#"(?i)(?:cov|total|percent|pct)\w*\}?"?\)?\s*(?:<=?|-lt|-le|-ge|-gt|>=)\s*"?\$?\{?(\w+(?:\.\d+)?)|\$(?:3|NF)(?:\s*\+\s*0)?\s*(?:<|>=)\s*(\d+)"#);
+    let measures = |text: &str| {
+        regex!(r"go tool cover|-coverprofile|coverage\.(?:out|txt|xml)|clover|lcov|cobertura").is_match(text)
+    };
+    let comparison = regex!(
+        r#"(?i)(?:cov|total|percent|pct)\w*\}?"?\)?\s*(?:<=?|-lt|-le|-ge|-gt|>=)\s*"?\$?\{?(\w+(?:\.\d+)?)|\$(?:3|NF)(?:\s*\+\s*0)?\s*(?:<|>=)\s*(\d+)"#
+    );
     let is_tested = graph.with_role(Role::Test).any(|it| facts.covers_in_role(it, Role::Test, part));
     let mut entries = graph.entries.iter().map(|entry| graph.run_by(entry)).filter(|_| is_tested);
     let link = entries.find_map(|run| {
         let reads = run.iter().find(|it| it.program() == "cover" || measures(&it.words.join(" ")))?;
-        let is_here = crate::paths::is_within(part.app, &reads.directory) || facts.apps().owns(part.app, &reads.directory);
+        let is_here =
+            crate::paths::is_within(part.app, &reads.directory) || facts.apps().owns(part.app, &reads.directory);
         let written = run.iter().filter(|it| is_here && !it.advisory && !graph.is_documented(it)).find_map(|it| {
             let link = it.last_link()?;
             let text = facts.tree.text(&link.path);
@@ -66,6 +85,7 @@ pub(super) fn compared_with_floor<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Att
 pub(super) fn dotnet_threshold<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let projects = facts.dotnet_test_projects(part).into_iter().map(|(dir, _)| dir);
     let mut values = projects.flat_map(|dir| facts.msbuild_property(dir, "Threshold"));
-    let reaches = |link: &Link| link.text.split(',').any(|it| it.trim().parse::<f64>().is_ok_and(|floor| floor >= FLOOR));
+    let reaches =
+        |link: &Link| link.text.split(',').any(|it| it.trim().parse::<f64>().is_ok_and(|floor| floor >= FLOOR));
     found(values.find(reaches).map(|link| Link::new(&link.path, link.line, format!("Threshold is {}", link.text))))
 }

@@ -20,13 +20,28 @@ pub(super) fn no_dependencies<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt
     let stack = part.stack.ok_or_else(Miss::default)?;
     let manifests: Vec<&str> = part.roots.iter().flat_map(|root| facts.tree.find_all(root, &stack.manifests)).collect();
     // A manifest that cannot be read may declare anything.
-    let is_readable = |path: &&str| facts.tree.try_text(path).is_some() && (crate::parse::Format::of(path, "").is_none() || facts.tree.data(path).exists());
-    let is_package = |it: &Dependency| it.stack == stack.id && !any_wildcard(&["php", "ext-*", "python"], &it.name) && part.roots.contains(&paths::parent(&it.link.path));
+    let is_readable = |path: &&str| {
+        facts.tree.try_text(path).is_some()
+            && (crate::parse::Format::of(path, "").is_none() || facts.tree.data(path).exists())
+    };
+    let is_package = |it: &Dependency| {
+        it.stack == stack.id
+            && !any_wildcard(&["php", "ext-*", "python"], &it.name)
+            && part.roots.contains(&paths::parent(&it.link.path))
+    };
     let in_manifests = part.roots.iter().any(|root| facts.dependencies_in(root, false).iter().any(is_package));
-    let in_build = facts.in_build(part, regex!(r"<(?:Global)?PackageReference\b|<dependency>|\bdependencies\s*[{.]|\b(?:implementation|api)\s*\(")).is_some();
+    let in_build = facts
+        .in_build(
+            part,
+            regex!(r"<(?:Global)?PackageReference\b|<dependency>|\bdependencies\s*[{.]|\b(?:implementation|api)\s*\("),
+        )
+        .is_some();
     // What a `setup.py` computes, or a gemspec lists, is not always readable.
-    let is_computed = manifests.iter().any(|it| regex!(r"install_requires\s*=\s*[^\[\s]|dynamic\s*=[^\]]*dependencies").is_match(&facts.code(it)));
-    let manifest = manifests.first().filter(|_| manifests.iter().all(is_readable) && !in_manifests && !in_build && !is_computed);
+    let is_computed = manifests
+        .iter()
+        .any(|it| regex!(r"install_requires\s*=\s*[^\[\s]|dynamic\s*=[^\]]*dependencies").is_match(&facts.code(it)));
+    let manifest =
+        manifests.first().filter(|_| manifests.iter().all(is_readable) && !in_manifests && !in_build && !is_computed);
     found(manifest.map(|path| Link::new(path, 1, "declares no dependencies")))
 }
 
@@ -59,7 +74,8 @@ fn loose(requirement: &Link) -> Miss {
 }
 
 pub(super) fn requirements_pinned<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
-    let files = part.roots.iter().flat_map(|root| facts.tree.find_all(root, &["requirements*.txt", "requirements/*.txt"]));
+    let files =
+        part.roots.iter().flat_map(|root| facts.tree.find_all(root, &["requirements*.txt", "requirements/*.txt"]));
     let listed = requirements(facts, files.collect());
     let first = listed.first().ok_or_else(Miss::default)?;
     if let Some(requirement) = listed.iter().find(|it| !is_pinned(it)) {
@@ -94,7 +110,10 @@ pub(super) fn maven_versions_exact<'a>(facts: &Facts<'a>, part: &Part<'a>) -> At
             // A sibling module at the project's own version is built, not fetched.
             let is_own = own_versions.contains(&node.str()) || own_versions.contains(&version.as_str());
             if !is_own && regex!(r"^[\[(].*,|SNAPSHOT|^(?:LATEST|RELEASE)$").is_match(&version) {
-                return Err(unlocked(format!("the version `{version}` can change between builds"), Link::new(pom, node.line, &version)));
+                return Err(unlocked(
+                    format!("the version `{version}` can change between builds"),
+                    Link::new(pom, node.line, &version),
+                ));
             }
         }
     }
@@ -104,9 +123,20 @@ pub(super) fn maven_versions_exact<'a>(facts: &Facts<'a>, part: &Part<'a>) -> At
 pub(super) fn dotnet_central_versions<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let central = facts.config_of(part, &["Directory.Packages.props"]).ok_or_else(Miss::default)?;
     let pinning = facts.msbuild_property_is(part.roots[0], "CentralPackageTransitivePinningEnabled", &["true"]);
-    let pinning = pinning.ok_or_else(|| unlocked("versions are central, but transitive pinning is off".to_owned(), Link::new(central, 1, "")))?;
-    match facts.tree.data(central).select("**.PackageVersion.@Version").into_iter().find(|it| it.str().contains(['*', ','])) {
-        Some(range) => Err(unlocked(format!("the version `{}` is a range", range.str()), Link::new(central, range.line, range.str()))),
+    let pinning = pinning.ok_or_else(|| {
+        unlocked("versions are central, but transitive pinning is off".to_owned(), Link::new(central, 1, ""))
+    })?;
+    match facts
+        .tree
+        .data(central)
+        .select("**.PackageVersion.@Version")
+        .into_iter()
+        .find(|it| it.str().contains(['*', ',']))
+    {
+        Some(range) => Err(unlocked(
+            format!("the version `{}` is a range", range.str()),
+            Link::new(central, range.line, range.str()),
+        )),
         None => Ok(Proof::new(pinning)),
     }
 }
@@ -119,20 +149,34 @@ pub(super) fn manifests_have_lockfiles<'a>(facts: &Facts<'a>, part: &Part<'a>) -
     let mut proof = None;
     for path in facts.files_of(part.app).filter(|path| !layout::is_excluded(path)) {
         let (dir, name) = (paths::parent(path), paths::name(path));
-        let language = facts.catalog.catch_all.languages.iter().find(|language| any_wildcard(&language.manifests, name));
+        let language =
+            facts.catalog.catch_all.languages.iter().find(|language| any_wildcard(&language.manifests, name));
         let is_ours = part.stack.map_or(language.is_some(), |stack| stack.is_manifest(name));
         if !is_ours {
             continue;
         }
         let generic = [format!("{}.lock", paths::stem(name)), format!("{name}.lock")];
-        let lockfile = facts.tree.nearest(dir, language.map_or(&generic[..], |language| &language.lockfiles)).filter(|it| !facts.tree.text(it).trim().is_empty());
-        let is_pinned_list = name.ends_with(".txt") && name.starts_with("req") && requirements(facts, vec![path]).iter().all(is_pinned);
-        let declares_nothing = language.is_some_and(|it| it.stack.is_some()) && part.stack.is_none() && facts.dependencies_in(dir, false).iter().all(|it| it.link.path != path) && name != "pom.xml";
+        let lockfile = facts
+            .tree
+            .nearest(dir, language.map_or(&generic[..], |language| &language.lockfiles))
+            .filter(|it| !facts.tree.text(it).trim().is_empty());
+        let is_pinned_list =
+            name.ends_with(".txt") && name.starts_with("req") && requirements(facts, vec![path]).iter().all(is_pinned);
+        let declares_nothing = language.is_some_and(|it| it.stack.is_some())
+            && part.stack.is_none()
+            && facts.dependencies_in(dir, false).iter().all(|it| it.link.path != path)
+            && name != "pom.xml";
         if lockfile.is_none() && !is_pinned_list && !declares_nothing {
             return Err(unlocked(format!("{path} has no lockfile"), Link::new(path, 1, "")));
         }
         proof.get_or_insert(Link::new(lockfile.unwrap_or(path), 1, ""));
     }
-    let anywhere = || facts.tree.under(part.app).first().map(|path| Link::new(part.sources.first().unwrap_or(path), 1, "the app has no dependency manifest"));
+    let anywhere = || {
+        facts
+            .tree
+            .under(part.app)
+            .first()
+            .map(|path| Link::new(part.sources.first().unwrap_or(path), 1, "the app has no dependency manifest"))
+    };
     found(proof.or_else(anywhere))
 }

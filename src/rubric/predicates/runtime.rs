@@ -10,15 +10,26 @@ use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Gap, Proof};
 
 pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
-    let of_language = facts.catalog.language_of(&format!("file.{}", part.extension)).map_or(&[][..], |language| &language.runtimes);
+    let of_language =
+        facts.catalog.language_of(&format!("file.{}", part.extension)).map_or(&[][..], |language| &language.runtimes);
     let runtime = part.stack.map(|stack| &stack.runtime).filter(|runtime| !runtime.names.is_empty());
     let (names, images) = runtime.map_or((of_language, of_language), |runtime| (&runtime.names, &runtime.images));
     let judged = |is_exact: bool, link: Link, problem: &str| {
         let gap = Gap::missing(format!("`{}` {problem}", link.text)).at(link.clone());
         is_exact.then(|| Proof::new(link)).ok_or_else(|| Miss::near(Nearness::Configured, gap))
     };
-    let managed = part.upward().into_iter().flat_map(|dir| facts.managed_tools(dir)).filter(|tool| any_wildcard(names, &tool.name));
-    let managed = managed.map(|tool| judged(regex!(r"\d").is_match(&tool.version) && !tool.version.contains(['>', '<']), tool.link, "names no version number"));
+    let managed = part
+        .upward()
+        .into_iter()
+        .flat_map(|dir| facts.managed_tools(dir))
+        .filter(|tool| any_wildcard(names, &tool.name));
+    let managed = managed.map(|tool| {
+        judged(
+            regex!(r"\d").is_match(&tool.version) && !tool.version.contains(['>', '<']),
+            tool.link,
+            "names no version number",
+        )
+    });
     let flake = facts.config_of(part, &["flake.lock"]).filter(|path| facts.code(path).contains("\"locked\""));
     let from_images = images_of(facts, part).into_iter().filter_map(|link| {
         let (repository, tag, has_digest) = split_image(&link.text);
@@ -31,10 +42,14 @@ pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 
 /// The images of the app's own Dockerfiles, of those above that build it, and of the devcontainer.
 fn images_of<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Link> {
-    let is_own = |path: &&str| is_dockerfile(path) && !layout::is_excluded(paths::strip(path, part.app).unwrap_or(path));
-    let above = paths::upward(part.app).skip(1).flat_map(|dir| facts.tree.find_all(dir, &["Dockerfile*", "docker/Dockerfile*"]));
+    let is_own =
+        |path: &&str| is_dockerfile(path) && !layout::is_excluded(paths::strip(path, part.app).unwrap_or(path));
+    let above = paths::upward(part.app)
+        .skip(1)
+        .flat_map(|dir| facts.tree.find_all(dir, &["Dockerfile*", "docker/Dockerfile*"]));
     let builds_it = |path: &&'a str| facts.apps().owner(path).is_none() && facts.code(path).contains(part.app);
     let dockerfiles: Vec<&str> = facts.files_of(part.app).filter(is_own).chain(above.filter(builds_it)).collect();
-    let of_devcontainers = facts.devcontainers().into_iter().flat_map(|definition| facts.devcontainer_images(definition));
+    let of_devcontainers =
+        facts.devcontainers().into_iter().flat_map(|definition| facts.devcontainer_images(definition));
     dockerfiles.into_iter().flat_map(|path| facts.base_images(path)).chain(of_devcontainers).collect()
 }

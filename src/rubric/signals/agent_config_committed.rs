@@ -1,18 +1,30 @@
 //! Agent settings that live on one machine give each contributor a different agent.
 
-use ignore::gitignore::GitignoreBuilder;
-
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::text::numbered;
-use crate::pattern::regex;
+use crate::pattern::{IgnoreRules, regex};
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
 const SHARED: [&str; 8] = [
-    ".claude/settings.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml", ".gemini/settings.json", "opencode.json", "opencode.jsonc",
+    ".claude/settings.json",
+    ".mcp.json",
+    ".cursor/mcp.json",
+    ".vscode/mcp.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    "opencode.json",
+    "opencode.jsonc",
 ];
 const SETUP_WORKFLOW: &str = ".github/workflows/copilot-setup-steps.y*ml";
-const LOCAL: [&str; 6] = [".claude/*.local.json", ".mcp.local.json", ".cursor/*.local.json", ".gemini/*.local.json", ".vscode/mcp.local.json", "opencode.local.json"];
+const LOCAL: [&str; 6] = [
+    ".claude/*.local.json",
+    ".mcp.local.json",
+    ".cursor/*.local.json",
+    ".gemini/*.local.json",
+    ".vscode/mcp.local.json",
+    "opencode.local.json",
+];
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let (facts, tree) = (case.facts, &case.facts.tree);
@@ -27,31 +39,40 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         // A sentence may be wrapped over several lines.
         let paragraphs = page.text.replace("\n\n", "\r\r").replace('\n', " ").replace('\r', "\n");
         if let Some(found) = explains.find(&paragraphs) {
-            return Ok(Proof::new(page.link(crate::parse::text::line_at(&page.text, found.start()))).noting("the instructions say why it is left out")).into();
+            return Ok(Proof::new(page.link(crate::parse::text::line_at(&page.text, found.start())))
+                .noting("the instructions say why it is left out"))
+            .into();
         }
     }
     let unusable = committed.first().map(|path| {
         let problem = if tree.data(path).exists() { "is empty" } else { "does not parse" };
         Gap::broken(format!("{path} {problem}"), Link::new(path, 1, "")).next(format!("Repair {path}."))
     });
-    let personal = || tree.first("", &LOCAL).map(|path| Gap::missing(format!("only the personal {path} is committed")).at(Link::new(path, 1, "")));
+    let personal = || {
+        tree.first("", &LOCAL)
+            .map(|path| Gap::missing(format!("only the personal {path} is committed")).at(Link::new(path, 1, "")))
+    };
     let sign = unusable.or_else(personal).or_else(|| ignored(facts));
-    sign.map_or_else(|| Verdict::Skipped("there is no agent configuration and no sign of one".to_owned()), |gap| Err(gap).into())
+    sign.map_or_else(
+        || Verdict::Skipped("there is no agent configuration and no sign of one".to_owned()),
+        |gap| Err(gap).into(),
+    )
 }
 
 /// A rule of the root `.gitignore` that names a shared file or its folder. Editor folders are no sign.
 fn ignored(facts: &Facts<'_>) -> Option<Gap> {
     let text = facts.tree.text(".gitignore");
-    let naming: Vec<_> = numbered(&text).filter(|(_, rule)| regex!(r"\.claude|mcp\.json|\.codex|\.gemini|opencode\.json").is_match(rule)).collect();
-    let mut builder = GitignoreBuilder::new("");
-    for (_, rule) in &naming {
-        // A rule that is no valid glob ignores nothing, as in git.
-        builder.add_line(None, rule).ok();
-    }
-    let rules = builder.build().ok()?;
+    let naming: Vec<_> = numbered(&text)
+        .filter(|(_, rule)| regex!(r"\.claude|mcp\.json|\.codex|\.gemini|opencode\.json").is_match(rule))
+        .collect();
+    let rules = IgnoreRules::new(naming.iter().map(|(_, rule)| *rule));
     SHARED.iter().find_map(|path| {
-        let ignore::Match::Ignore(rule) = rules.matched_path_or_any_parents(path, false) else { return None };
-        let (line, _) = naming.iter().find(|(_, written)| written.trim_end() == rule.original())?;
-        Some(Gap::missing(format!(".gitignore keeps {path} out of the repository")).at(Link::new(".gitignore", *line, rule.original())))
+        let rule = rules.rule_for(path)?;
+        let (line, _) = naming.iter().find(|(_, written)| written.trim_end() == rule)?;
+        Some(Gap::missing(format!(".gitignore keeps {path} out of the repository")).at(Link::new(
+            ".gitignore",
+            *line,
+            rule,
+        )))
     })
 }

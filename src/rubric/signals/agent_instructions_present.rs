@@ -16,15 +16,23 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
 
 /// The characters of some pages, without white space, repeated lines and placeholder lines.
 pub(super) fn substance(pages: &[Rc<Document<'_>>]) -> usize {
-    let placeholder = regex!(r"(?i)^\W*(?:\d+\W+)?(?:todo|tbd|fixme)\b|:\W*(?:todo|tbd)\W*$|lorem ipsum|^\s*@[\w./-]+\s*$");
-    let lines: HashSet<&str> = pages.iter().flat_map(|page| page.text.lines()).map(str::trim).filter(|it| !placeholder.is_match(it)).collect();
+    let placeholder =
+        regex!(r"(?i)^\W*(?:\d+\W+)?(?:todo|tbd|fixme)\b|:\W*(?:todo|tbd)\W*$|lorem ipsum|^\s*@[\w./-]+\s*$");
+    let lines: HashSet<&str> =
+        pages.iter().flat_map(|page| page.text.lines()).map(str::trim).filter(|it| !placeholder.is_match(it)).collect();
     lines.into_iter().map(|line| line.chars().filter(|it| !it.is_whitespace()).count()).sum()
 }
 
 pub(super) fn over_floor(pages: &[Rc<Document<'_>>]) -> Outcome {
     let largest = pages.iter().rev().max_by_key(|page| page.text.len()).ok_or_else(super::no_instruction_file)?;
     match substance(pages) {
-        size if size > FLOOR => Ok(Proof::new(Link::new(largest.path, 1, format!("has {size} characters of instructions")))),
-        size => Err(Gap::missing(format!("{} has {size} characters that are not placeholders or repeats; more than {FLOOR} are needed", largest.path)).at(Link::new(largest.path, 1, ""))),
+        size if size > FLOOR => {
+            Ok(Proof::new(Link::new(largest.path, 1, format!("has {size} characters of instructions"))))
+        }
+        size => Err(Gap::missing(format!(
+            "{} has {size} characters that are not placeholders or repeats; more than {FLOOR} are needed",
+            largest.path
+        ))
+        .at(Link::new(largest.path, 1, ""))),
     }
 }

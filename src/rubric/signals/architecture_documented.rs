@@ -23,42 +23,84 @@ pub(in crate::rubric) fn architecture_sections<'a>(facts: &Facts<'a>) -> Vec<(Rc
         r"(?i)architecture|\b(?:structure|layout|organi[sz]ation|code ?map)\b|\b(?:repo\w*|project|code\w*|source|package|module|directory|folder)s? (?:map|overview|tour|guide|orientation)|\b(?:key|important|main|core) (?:files|director|folder|packages|modules|components|paths)|^\W*(?:directories|folders|codebase|packages|crates|modules)\W*$|where (?:things|code|to find)|what's inside"
     );
     let is_document = |path: &&str| {
-        let is_named_so = regex!(r"(?i)^(?:(?:project|code|repo\w*|directory|source)[-_])?(?:architecture|structure|layout|codemap)(?:[-_]overview)?$");
-        let name = if regex!(r"(?i)^(?:readme|index|overview)$").is_match(paths::stem(path)) { paths::name(paths::parent(path)) } else { paths::stem(path) };
+        let is_named_so = regex!(
+            r"(?i)^(?:(?:project|code|repo\w*|directory|source)[-_])?(?:architecture|structure|layout|codemap)(?:[-_]overview)?$"
+        );
+        let name = if regex!(r"(?i)^(?:readme|index|overview)$").is_match(paths::stem(path)) {
+            paths::name(paths::parent(path))
+        } else {
+            paths::stem(path)
+        };
         is_page(path) && is_named_so.is_match(name) && !layout::is_foreign(path) && !path.contains("tutorial")
     };
     let documents = facts.tree.files().iter().copied().filter(is_document).map(|path| facts.document(path));
     let mut found: Vec<_> = documents.map(|page| (Rc::clone(&page), page.whole())).collect();
     for page in &facts.docs().contributor {
-        found.extend(page.sections.iter().filter(|it| topic.is_match(&it.title)).map(|it| (Rc::clone(page), it.lines.clone())));
+        found.extend(
+            page.sections.iter().filter(|it| topic.is_match(&it.title)).map(|it| (Rc::clone(page), it.lines.clone())),
+        );
+        // A sentence can open such a section as well as a heading.
+        let opens = regex!(
+            r"(?i)\b(?:folder|directory|project|repo\w*|source|code\w*) (?:structure|layout|is (?:organi[sz]ed|laid out|structured))\b[^.]*:\s*$"
+        );
+        found.extend(
+            page.all_lines()
+                .filter(|(_, text)| opens.is_match(text))
+                .map(|(line, _)| (Rc::clone(page), line..page.section_at(line).own_lines.end)),
+        );
     }
     found
 }
 
 fn outcome(facts: &Facts<'_>) -> Outcome {
-    let top_level: BTreeSet<&str> = facts.apps().sources.iter().filter(|it| !layout::is_test(facts.catalog, it)).filter_map(|it| paths::directories(it).next()).collect();
+    let top_level: BTreeSet<&str> = facts
+        .apps()
+        .sources
+        .iter()
+        .filter(|it| !layout::is_test(facts.catalog, it))
+        .filter_map(|it| paths::directories(it).next())
+        .collect();
     let sections = architecture_sections(facts).into_iter().map(|(page, lines)| (page, lines, false));
     let trees = facts.docs().contributor.iter().map(|page| (Rc::clone(page), page.whole(), true));
     let mut nearest: Option<(usize, Link)> = None;
     for (page, lines, only_trees) in sections.chain(trees) {
         let home = facts.apps().owner(page.path).map_or("", |app| app.path);
-        let main = facts.apps().parts().filter(|part| part.app == home).flat_map(|part| part.main_sources.iter().flatten().take(1));
-        let bases: Vec<&str> = [paths::parent(page.path), home].into_iter().chain(main.flat_map(|path| paths::upward(paths::parent(path)))).collect();
+        let main = facts
+            .apps()
+            .parts()
+            .filter(|part| part.app == home)
+            .flat_map(|part| part.main_sources.iter().flatten().take(1));
+        let bases: Vec<&str> = [paths::parent(page.path), home]
+            .into_iter()
+            .chain(main.flat_map(|path| paths::upward(paths::parent(path))))
+            .collect();
         let mentions = facts.mentions(&page, lines.clone(), &bases);
         // Outside such a section, only a drawn tree is a map: a list of commands names paths too.
-        let is_drawn = |line: usize| page.numbered(line.saturating_sub(2)..line + 3).any(|(_, text)| regex!(r"[├└│]|[|`+]--|^\s*[\w./-]+/(?:\s|$)").is_match(text));
-        let described: Vec<_> = mentions.iter().filter(|it| it.is_described && (!only_trees || (it.in_tree && is_drawn(it.line)))).collect();
-        let named: BTreeSet<&str> = described.iter().map(|mention| mention.path).filter(|path| !is_page(path)).collect();
-        let names_all = !top_level.is_empty() && top_level.len() < ENOUGH_PATHS && top_level.iter().all(|dir| named.contains(dir));
+        let is_drawn = |line: usize| {
+            page.numbered(line.saturating_sub(2)..line + 3)
+                .any(|(_, text)| regex!(r"[├└│]|[|`+]--|^\s*[\w./-]+/(?:\s|$)").is_match(text))
+        };
+        let described: Vec<_> = mentions
+            .iter()
+            .filter(|it| it.is_described && (!only_trees || (it.in_tree && is_drawn(it.line))))
+            .collect();
+        let named: BTreeSet<&str> =
+            described.iter().map(|mention| mention.path).filter(|path| !is_page(path)).collect();
+        let names_all =
+            !top_level.is_empty() && top_level.len() < ENOUGH_PATHS && top_level.iter().all(|dir| named.contains(dir));
         if let Some(first) = described.first().filter(|_| named.len() >= ENOUGH_PATHS || names_all) {
-            return Ok(Proof::new(page.link(first.line)).noting(format!("it says what {} existing paths hold", named.len())));
+            return Ok(
+                Proof::new(page.link(first.line)).noting(format!("it says what {} existing paths hold", named.len()))
+            );
         }
         if !only_trees && nearest.as_ref().is_none_or(|(most, _)| named.len() > *most) {
             nearest = Some((named.len(), page.link(lines.start)));
         }
     }
     Err(match nearest {
-        Some((count, link)) => Gap::missing(format!("{} describes {count} existing paths; {ENOUGH_PATHS} are needed", link.path)).at(link),
+        Some((count, link)) => {
+            Gap::missing(format!("{} describes {count} existing paths; {ENOUGH_PATHS} are needed", link.path)).at(link)
+        }
         None => Gap::missing("no architecture document, layout section or annotated tree"),
     })
 }

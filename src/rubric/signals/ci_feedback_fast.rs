@@ -29,33 +29,58 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         }
     }
     let jobs: Vec<&Job<'_>> = indices.keys().map(|&index| &ci.jobs[index]).collect();
-    let first = jobs.first().ok_or_else(|| Gap::missing("no pull request job runs a test, lint or build command").at(Link::new(ci.files[0], 1, "")).next("Run the tests on pull requests, in a job with a timeout of at most 15 minutes."))?;
-    let slow: Vec<_> = jobs.iter().filter(|job| job.timeout_minutes.is_none_or(|minutes| minutes > LIMIT_MINUTES)).collect();
+    let first = jobs.first().ok_or_else(|| {
+        Gap::missing("no pull request job runs a test, lint or build command")
+            .at(Link::new(ci.files[0], 1, ""))
+            .next("Run the tests on pull requests, in a job with a timeout of at most 15 minutes.")
+    })?;
+    let slow: Vec<_> =
+        jobs.iter().filter(|job| job.timeout_minutes.is_none_or(|minutes| minutes > LIMIT_MINUTES)).collect();
     let Some(slowest) = slow.first() else {
-        return Ok(Proof::new(first.link.clone()).noting(format!("every pull request job ({}) has a timeout of at most {LIMIT_MINUTES} minutes", jobs.len())));
+        return Ok(Proof::new(first.link.clone()).noting(format!(
+            "every pull request job ({}) has a timeout of at most {LIMIT_MINUTES} minutes",
+            jobs.len()
+        )));
     };
-    let testing: Vec<&Job<'_>> = indices.iter().filter(|(_, tests)| **tests).map(|(&index, _)| &ci.jobs[index]).collect();
-    let quick = testing.iter().find_map(|job| Some(Proof::new(job.link.clone()).then([job.parallel.clone()?, job.cache.clone()?]).noting("the tests run in parallel, with cached dependencies")));
+    let testing: Vec<&Job<'_>> =
+        indices.iter().filter(|(_, tests)| **tests).map(|(&index, _)| &ci.jobs[index]).collect();
+    let quick = testing.iter().find_map(|job| {
+        Some(
+            Proof::new(job.link.clone())
+                .then([job.parallel.clone()?, job.cache.clone()?])
+                .noting("the tests run in parallel, with cached dependencies"),
+        )
+    });
     quick.or_else(|| documented_target(facts, &jobs).map(Proof::new)).ok_or_else(|| {
         let mut names: Vec<String> = slow.iter().map(|job| format!("`{}`", job.link.text)).collect();
         names.dedup();
-        let tests = match (testing.iter().find(|job| job.parallel.is_some()), testing.iter().find(|job| job.cache.is_some())) {
-            (Some(job), _) => format!("`{}` is parallel but caches nothing", job.link.text),
-            (None, Some(job)) => format!("`{}` caches but is not parallel", job.link.text),
-            (None, None) => "no test job is parallel and cached".to_owned(),
-        };
-        Gap::missing(format!("no timeout of at most {LIMIT_MINUTES} minutes on {}, and {tests}", list(&names, 3))).at(slowest.link.clone())
+        let tests =
+            match (testing.iter().find(|job| job.parallel.is_some()), testing.iter().find(|job| job.cache.is_some())) {
+                (Some(job), _) => format!("`{}` is parallel but caches nothing", job.link.text),
+                (None, Some(job)) => format!("`{}` caches but is not parallel", job.link.text),
+                (None, None) => "no test job is parallel and cached".to_owned(),
+            };
+        Gap::missing(format!("no timeout of at most {LIMIT_MINUTES} minutes on {}, and {tests}", list(&names, 3)))
+            .at(slowest.link.clone())
     })
 }
 
 /// A line that gives a pull request job a short target, or tells a quick job from a slow one.
 fn documented_target(facts: &Facts<'_>, jobs: &[&Job<'_>]) -> Option<Link> {
-    let names = |text: &str, job: &Job<'_>| [&job.link.text, &job.name].iter().any(|name| text.contains(&format!("`{name}`")) || has_word(text, &format!("{name} job")));
+    let names = |text: &str, job: &Job<'_>| {
+        [&job.link.text, &job.name]
+            .iter()
+            .any(|name| text.contains(&format!("`{name}`")) || has_word(text, &format!("{name} job")))
+    };
     facts.docs().contributor.iter().find_map(|page| {
         let (line, _) = page.all_lines().find(|(_, text)| {
             let minutes = regex!(r"(?i)\b(\d+)\s*min").captures(text).and_then(|it| it[1].parse::<f64>().ok());
-            let is_target = minutes.is_some_and(|it| it <= LIMIT_MINUTES) && regex!(r"(?i)\b(?:job|CI|check|pipeline|workflow)").is_match(text);
-            let is_split = || regex!(r"(?i)\b(?:quick|fast)\b.*\b(?:slow|full|nightly)\b").is_match(text) && facts.ci().jobs.iter().filter(|job| names(text, job)).count() >= 2;
+            let is_target = minutes.is_some_and(|it| it <= LIMIT_MINUTES)
+                && regex!(r"(?i)\b(?:job|CI|check|pipeline|workflow)").is_match(text);
+            let is_split = || {
+                regex!(r"(?i)\b(?:quick|fast)\b.*\b(?:slow|full|nightly)\b").is_match(text)
+                    && facts.ci().jobs.iter().filter(|job| names(text, job)).count() >= 2
+            };
             (is_target || is_split()) && jobs.iter().any(|job| names(text, job))
         })?;
         Some(page.link(line))

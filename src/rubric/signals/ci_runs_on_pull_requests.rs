@@ -14,7 +14,9 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
 pub(super) fn checks_code(facts: &Facts<'_>, invocation: &Invocation<'_>) -> bool {
     const ROLES: [Role; 4] = [Role::Test, Role::Lint, Role::Format, Role::Analyze];
     let is_for_code = |tool: &&crate::catalog::Tool| {
-        (ROLES.iter().any(|role| tool.has_role(*role)) || tool.reach == Reach::Tsconfig && invocation.arguments().contains("--noEmit")) && facts.apps().parts().any(|part| tool.handles(part.extension) || part.sources.is_empty())
+        (ROLES.iter().any(|role| tool.has_role(*role))
+            || tool.reach == Reach::Tsconfig && !invocation.has_role(Role::Build))
+            && facts.apps().parts().any(|part| tool.handles(part.extension) || part.sources.is_empty())
     };
     invocation.purpose.is_some_and(|role| ROLES.contains(&role)) || invocation.tools.iter().any(is_for_code)
 }
@@ -22,7 +24,12 @@ pub(super) fn checks_code(facts: &Facts<'_>, invocation: &Invocation<'_>) -> boo
 fn outcome(facts: &Facts<'_>) -> Outcome {
     let (ci, graph) = (facts.ci(), facts.graph());
     let file = ci.files.first().ok_or_else(|| Gap::missing("no CI configuration is committed"))?;
-    let mut checks: Vec<_> = graph.invocations.iter().filter_map(|it| Some((graph.job_of(it)?.1, it))).filter(|(_, it)| checks_code(facts, it)).collect();
+    let mut checks: Vec<_> = graph
+        .invocations
+        .iter()
+        .filter_map(|it| Some((graph.job_of(it)?.1, it)))
+        .filter(|(_, it)| checks_code(facts, it))
+        .collect();
     // A test run is the most telling proof.
     checks.sort_by_key(|(triggers, it)| (!triggers.pull_request, it.advisory, !it.has_role(Role::Test)));
     match checks.first().and_then(|(triggers, it)| Some((triggers, Proof::of_chain(it.chain())?))) {

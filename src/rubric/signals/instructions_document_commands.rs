@@ -13,19 +13,30 @@ use crate::rubric::{Case, Gap, Proof, Verdict, rows};
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let (facts, graph) = (case.facts, case.facts.graph());
     let mut pages = facts.docs().instructions.clone();
-    let Some(first) = pages.first().map(|page| Link::new(page.path, 1, "")) else { return Err(super::no_instruction_file()).into() };
+    let Some(first) = pages.first().map(|page| Link::new(page.path, 1, "")) else {
+        return Err(super::no_instruction_file()).into();
+    };
     let is_contributing = |page: &Rc<Document<'a>>| regex!(r"(?i)contribut|develop|hacking").is_match(page.path);
     let linked: Vec<_> = pages.iter().flat_map(|page| facts.linked_guides(page)).filter(is_contributing).collect();
     pages.extend(linked);
     let (mut gaps, mut held, mut named) = (Vec::<Gap>::new(), Vec::new(), Vec::<&Invocation<'a>>::new());
     for page in &pages {
-        for (index, entry) in graph.documented_in(page.path).filter(|(index, _)| !is_quoted_as_wrong(page, &page.commands[*index])) {
+        for (index, entry) in
+            graph.documented_in(page.path).filter(|(index, _)| !is_quoted_as_wrong(page, &page.commands[*index]))
+        {
             named.extend(graph.run_by(entry));
-            for call in graph.run_by(entry).iter().filter(|it| it.depth == 0 && matches!(it.kind, Kind::Task | Kind::Script | Kind::Dangling)) {
-                let (subject, link) = (subject(call), Link::new(page.path, page.commands[index].line, &page.commands[index].text));
+            for call in graph
+                .run_by(entry)
+                .iter()
+                .filter(|it| it.depth == 0 && matches!(it.kind, Kind::Task | Kind::Script | Kind::Dangling))
+            {
+                let (subject, link) =
+                    (subject(call), Link::new(page.path, page.commands[index].line, &page.commands[index].text));
                 if call.kind != Kind::Dangling {
                     held.push((subject, link));
-                } else if is_surely_a_command(&page.commands[index], call) && gaps.iter().all(|gap| gap.subject != subject) {
+                } else if is_surely_a_command(&page.commands[index], call)
+                    && gaps.iter().all(|gap| gap.subject != subject)
+                {
                     gaps.push(dangling(call, link).about(subject));
                 }
             }
@@ -35,11 +46,25 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     for (kind, roles) in wanted(facts) {
         let mut serving = named.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)));
         if let Some(link) = serving.clone().find(|it| facts.resolves(it)).and_then(|it| it.chain().into_iter().next()) {
-            proof = if held.iter().any(|(it, _): &(String, Link)| it.starts_with('<')) { proof.then([link.clone()]) } else { Proof::new(link.clone()) };
+            proof = if held.iter().any(|(it, _): &(String, Link)| it.starts_with('<')) {
+                proof.then([link.clone()])
+            } else {
+                Proof::new(link.clone())
+            };
             held.push((format!("<{kind}>"), link));
         } else {
-            let unresolved = serving.next().map(|it| Gap::broken(format!("the {kind} command runs {}, which is not a declared dependency", it.program()), first.clone()).along(it.chain()));
-            let absent = || Gap::missing(format!("{} names no {kind} command that resolves", first.path)).at(first.clone()).next(suggestion(facts, kind, &roles, &first.path));
+            let unresolved = serving.next().map(|it| {
+                Gap::broken(
+                    format!("the {kind} command runs {}, which is not a declared dependency", it.program()),
+                    first.clone(),
+                )
+                .along(it.chain())
+            });
+            let absent = || {
+                Gap::missing(format!("{} names no {kind} command that resolves", first.path))
+                    .at(first.clone())
+                    .next(suggestion(facts, kind, &roles, &first.path))
+            };
             gaps.push(unresolved.unwrap_or_else(absent).about(format!("<{kind}>")));
         }
     }
@@ -49,22 +74,37 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
 /// Each kind of command that must be named, with the roles that serve as it.
 fn wanted(facts: &Facts<'_>) -> Vec<(&'static str, Vec<Role>)> {
     let parts = facts.apps().main_parts();
-    let is_wired = parts.iter().any(|part| !facts.build_of(part).is_empty() && ["lint_configured", "format_check_available"].iter().any(|id| rows::outcome_of(facts, id, part).is_ok()));
+    let is_wired = parts.iter().any(|part| {
+        !facts.build_of(part).is_empty()
+            && ["lint_configured", "format_check_available"].iter().any(|id| rows::outcome_of(facts, id, part).is_ok())
+    });
     let lint = [Role::Lint, Role::Format].into_iter().chain(is_wired.then_some(Role::WiredChecks)).collect();
     let builds = parts.iter().any(|part| match part.stack.map(|stack| stack.build_step) {
         Some(BuildStep::Never) => false,
-        Some(BuildStep::IfDeclared) => facts.graph().with_role(Role::Build).any(|it| it.language.is_some() && !it.tools.iter().any(|tool| tool.handles("*")) && facts.covers_in_role(it, Role::Build, part)),
+        Some(BuildStep::IfDeclared) => facts.graph().with_role(Role::Build).any(|it| {
+            it.language.is_some()
+                && !it.tools.iter().any(|tool| tool.handles("*"))
+                && facts.covers_in_role(it, Role::Build, part)
+        }),
         Some(BuildStep::Always) | None => true,
     });
-    [("test", vec![Role::Test]), ("lint or format", lint)].into_iter().chain(builds.then(|| ("build", vec![Role::Build]))).collect()
+    [("test", vec![Role::Test]), ("lint or format", lint)]
+        .into_iter()
+        .chain(builds.then(|| ("build", vec![Role::Build])))
+        .collect()
 }
 
 /// Names a task of this repository that would do.
 fn suggestion(facts: &Facts<'_>, kind: &str, roles: &[Role], page: &str) -> String {
     let graph = facts.graph();
-    let serving = || graph.invocations.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)) && facts.resolves(it));
+    let serving =
+        || graph.invocations.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)) && facts.resolves(it));
     let task = serving().find_map(|it| match graph.origin(it) {
-        Origin::Task { runner, dir: "", name } if crate::facts::graph::purpose_of(name).is_some_and(|role| roles.contains(&role)) => Some(format!("{} {name}", runner.command())),
+        Origin::Task { runner, dir: "", name }
+            if crate::facts::graph::purpose_of(name).is_some_and(|role| roles.contains(&role)) =>
+        {
+            Some(format!("{} {name}", runner.command()))
+        }
         _ => None,
     });
     match task.or_else(|| serving().find_map(|it| Some(it.chain().into_iter().next()?.text))) {
@@ -79,7 +119,8 @@ fn subject(call: &Invocation<'_>) -> String {
 }
 
 fn dangling(call: &Invocation<'_>, link: Link) -> Gap {
-    let what = if subject(call).contains(' ') { "a task that is not defined" } else { "a script that is not committed" };
+    let what =
+        if subject(call).contains(' ') { "a task that is not defined" } else { "a script that is not committed" };
     let next = format!("Correct the command in {}, or restore what it runs.", link.path);
     Gap::broken(format!("`{}` names {what}", link.text), link).next(next)
 }
@@ -87,9 +128,16 @@ fn dangling(call: &Invocation<'_>, link: Link) -> Gap {
 /// Unmarked code can be prose that starts with `make` or `just`, and a bare path can be an example of a name.
 fn is_surely_a_command(command: &DocCommand, call: &Invocation<'_>) -> bool {
     let is_prose = regex!(r"^(?:make|just|task) (?:sure|a|an|the|it|this|that|changes?)\b").is_match(&command.text);
-    let is_example = regex!(r"(?i)(?:^|[/ ._:-])(?:foo|bar|my|your|some|path/to|name|xxx?|example)(?:$|[/ ._:-])").is_match(&subject(call));
-    let is_bare_path = !command.text.contains(' ') && !command.is_marked && !regex!(r"\.sh$|^\./(?:scripts?|bin)/|^(?:script|bin)/[\w-]+$").is_match(&command.text);
-    let is_listing = command.block.is_some() && !command.is_marked && !command.text.starts_with("./") && command.text.starts_with(call.program()) && call.program().contains('/');
+    let is_example = regex!(r"(?i)(?:^|[/ ._:-])(?:foo|bar|my|your|some|path/to|name|xxx?|example)(?:$|[/ ._:-])")
+        .is_match(&subject(call));
+    let is_bare_path = !command.text.contains(' ')
+        && !command.is_marked
+        && !regex!(r"\.sh$|^\./(?:scripts?|bin)/|^(?:script|bin)/[\w-]+$").is_match(&command.text);
+    let is_listing = command.block.is_some()
+        && !command.is_marked
+        && !command.text.starts_with("./")
+        && command.text.starts_with(call.program())
+        && call.program().contains('/');
     !is_prose && !is_example && !is_bare_path && !is_listing
 }
 
@@ -100,12 +148,26 @@ fn is_quoted_as_wrong(page: &Document<'_>, command: &DocCommand) -> bool {
         let first_words = command.text.split(['$', '\\']).next().unwrap_or_default().trim();
         let at = line.find(&format!("`{}`", command.text)).or_else(|| line.find(first_words)).unwrap_or_default();
         let before = regex!(r"`[^`]*`").replace_all(&line[..at], "_");
-        let negation = regex!(r"(?i)(?:\b(?:never|not|don'?t|avoid|no)\b\W*(?:\w+\W+){0,2}?(?:run|use|call|invoke|execute|using|running)\b[^.;:—,]*(?:,\s*(?:or )?(?:_,\s*(?:or )?)*)?|\b(?:not|never|avoid|no|instead of|rather than|forbidden:?)\W*(?:_\W+(?:or|nor)?\W*)*|❌[^.;✅]*)$");
-        let is_redirected = regex!(r"(?i)\b(?:without|instead|before|until|unless|use)\W*(?:\w+\W+)?$").is_match(&before) && !regex!(r"(?i)(?:not|never|n't)\W+use\W*(?:\w+\W+)?$|instead of\W*$").is_match(&before);
-        return (negation.is_match(&before) && !is_redirected) || regex!(r"(?i)^`[^`]*`\W*(?:does not exist|doesn't exist|was removed|is deprecated|is gone|no longer)").is_match(&line[at..]);
+        let negation = regex!(
+            r"(?i)(?:\b(?:never|not|don'?t|avoid|no)\b\W*(?:\w+\W+){0,2}?(?:run|use|call|invoke|execute|using|running)\b[^.;:—,]*(?:,\s*(?:or )?(?:_,\s*(?:or )?)*)?|\b(?:not|never|avoid|no|instead of|rather than|forbidden:?)\W*(?:_\W+(?:or|nor)?\W*)*|❌[^.;✅]*)$"
+        );
+        let is_redirected = regex!(r"(?i)\b(?:without|instead|before|until|unless|use)\W*(?:\w+\W+)?$")
+            .is_match(&before)
+            && !regex!(r"(?i)(?:not|never|n't)\W+use\W*(?:\w+\W+)?$|instead of\W*$").is_match(&before);
+        return (negation.is_match(&before) && !is_redirected)
+            || regex!(r"(?i)^`[^`]*`\W*(?:does not exist|doesn't exist|was removed|is deprecated|is gone|no longer)")
+                .is_match(&line[at..]);
     };
     let wrong = regex!(r"(?i)❌|#\W*(?:wrong|bad|don'?t|do not|never|incorrect|avoid)\b");
-    let comment = (start..command.line).rev().map(|it| page.line(it).trim()).take_while(|it| !it.is_empty()).find(|it| it.starts_with('#'));
+    let comment = (start..command.line)
+        .rev()
+        .map(|it| page.line(it).trim())
+        .take_while(|it| !it.is_empty())
+        .find(|it| it.starts_with('#'));
     let lead = (start.saturating_sub(3)..start - 1).rev().map(|it| page.line(it)).find(|it| !it.trim().is_empty());
-    wrong.is_match(line) || comment.is_some_and(|it| wrong.is_match(it)) || lead.is_some_and(|it| regex!(r"(?i)(?:❌|\b(?:never|do not|don't) (?:run|use)\b)[^.]*$").is_match(it) && !it.contains("instead"))
+    wrong.is_match(line)
+        || comment.is_some_and(|it| wrong.is_match(it))
+        || lead.is_some_and(|it| {
+            regex!(r"(?i)(?:❌|\b(?:never|do not|don't) (?:run|use)\b)[^.]*$").is_match(it) && !it.contains("instead")
+        })
 }

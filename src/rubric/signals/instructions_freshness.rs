@@ -27,11 +27,19 @@ fn outcome(case: &Case<'_, '_>) -> Outcome {
         (LastChange::Uncommitted, _) => Ok(Proof::new(at("is changed and not yet committed".to_owned()))),
         (LastChange::On(date), _) => Ok(Proof::new(at(format!("an instruction file last changed on {date}")))),
         (_, Some(date)) => Ok(Proof::new(at(format!("the repository has been dormant since {date}")))),
-        (LastChange::Earlier, None) => Err(Gap::missing(format!("no commit since {since} has touched {path} or another instruction file")).at(at(String::new())).next(format!("Check {path} against the code, and commit what has changed."))),
+        (LastChange::Earlier, None) => {
+            Err(Gap::missing(format!("no commit since {since} has touched {path} or another instruction file"))
+                .at(at(String::new()))
+                .next(format!("Check {path} against the code, and commit what has changed.")))
+        }
         (LastChange::Hidden, None) => {
-            let gap = Gap::undetermined(format!("this shallow clone ends before the last change to {path}; run `git fetch --unshallow`"));
+            let gap = Gap::undetermined(format!(
+                "this shallow clone ends before the last change to {path}; run `git fetch --unshallow`"
+            ));
             Err(gap.at(at(String::new())).next("Run `git fetch --unshallow`, and scan again."))
         }
-        (LastChange::NoHistory, None) => Err(Gap::undetermined("there is no git history to date the instructions by").at(at(String::new())).next("Scan a git clone in place of this folder.")),
+        (LastChange::NoHistory, None) => Err(Gap::undetermined("there is no git history to date the instructions by")
+            .at(at(String::new()))
+            .next("Scan a git clone in place of this folder.")),
     }
 }

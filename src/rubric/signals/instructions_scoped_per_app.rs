@@ -13,8 +13,17 @@ use crate::rubric::{Case, Gap, Judged, Outcome, Proof, Verdict};
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let facts = case.facts;
     let pages = facts.docs().instructions.iter();
-    let mentions: Vec<_> = pages.flat_map(|page| facts.mentions(page, page.whole(), &[]).into_iter().map(|it| (page.link(it.line), it))).collect();
-    Verdict::Apps(facts.apps().list.iter().map(|app| Judged { app: app.path, stack: None, outcome: outcome(facts, app, &mentions) }).collect())
+    let mentions: Vec<_> = pages
+        .flat_map(|page| facts.mentions(page, page.whole(), &[]).into_iter().map(|it| (page.link(it.line), it)))
+        .collect();
+    Verdict::Apps(
+        facts
+            .apps()
+            .list
+            .iter()
+            .map(|app| Judged { app: app.path, stack: None, outcome: outcome(facts, app, &mentions) })
+            .collect(),
+    )
 }
 
 fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>, mentions: &[(Link, Mention<'a>)]) -> Outcome {
@@ -24,13 +33,17 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>, mentions: &[(Link, Mention<'a>)
     let own = facts.own_instructions(app.path);
     over_floor(&own).or_else(|too_short| {
         // A path inside the app says something about it too, unless it is a single file's.
-        let is_about_it = |mention: &Mention<'a>| facts.apps().owns(app.path, mention.path) && facts.tree.directory(mention.path).is_some();
+        let is_about_it = |mention: &Mention<'a>| {
+            facts.apps().owns(app.path, mention.path) && facts.tree.directory(mention.path).is_some()
+        };
         let mut naming = mentions.iter().filter(|(_, mention)| is_about_it(mention));
         let described = naming.clone().find(|(_, mention)| mention.is_described).map(|(link, _)| link.clone());
         described.or_else(|| command_for(facts, app)).map(Proof::new).ok_or_else(|| match naming.next() {
             _ if !own.is_empty() => too_short,
-            Some((link, _)) => Gap::missing("the root instructions name its path, but with no description or command").at(link.clone()),
-            None => Gap::missing("it has no AGENTS.md of its own, and no root instruction file names its path"),
+            Some((link, _)) => {
+                Gap::missing("the root instructions name its path, but with no description or command").at(link.clone())
+            }
+            None => Gap::missing("no AGENTS.md in the app, and no root instruction file names its path"),
         })
     })
 }
@@ -41,8 +54,13 @@ fn command_for<'a>(facts: &Facts<'a>, app: &App<'a>) -> Option<Link> {
     facts.docs().instructions.iter().find_map(|page| {
         graph.documented_in(page.path).find_map(|(index, entry)| {
             let is_for_it = |it: &&crate::facts::graph::Invocation<'a>| {
-                let is_given = it.words.iter().any(|word| paths::is_within(word.trim_start_matches("./"), app.path) && word.contains('/'));
-                let is_entered = paths::is_within(&it.directory, app.path) && has_word(&page.text, app.path) && page.commands[..=index].iter().any(|it| it.text.contains(app.path));
+                let is_given = it
+                    .words
+                    .iter()
+                    .any(|word| paths::is_within(word.trim_start_matches("./"), app.path) && word.contains('/'));
+                let is_entered = paths::is_within(&it.directory, app.path)
+                    && has_word(&page.text, app.path)
+                    && page.commands[..=index].iter().any(|it| it.text.contains(app.path));
                 it.depth == 0 && it.kind != Kind::Utility && (is_given || is_entered) && facts.resolves(it)
             };
             graph.run_by(entry).iter().find(is_for_it).map(|_| page.link(page.commands[index].line))

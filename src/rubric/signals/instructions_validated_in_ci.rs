@@ -23,13 +23,19 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         origin => matches!(origin, Origin::Hook | Origin::HostedHooks),
     };
     let gates: Vec<&Invocation<'_>> = graph.invocations.iter().filter(is_gate).collect();
-    let checks: Vec<_> = gates.iter().filter_map(|it| Some((it.advisory, Proof::of_chain(it.chain())?.then(reading(facts, it, &names)?)))).collect();
+    let checks: Vec<_> = gates
+        .iter()
+        .filter_map(|it| Some((it.advisory, Proof::of_chain(it.chain())?.then(reading(facts, it, &names)?))))
+        .collect();
     if let Some((_, proof)) = checks.iter().find(|(is_advisory, _)| !is_advisory) {
         return Ok(proof.clone());
     }
     by_test(facts, &gates, &names).ok_or_else(|| match checks.first() {
-        Some((_, proof)) => Gap::missing(format!("a check reads {first}, but its failure is swallowed")).along(proof.chain().to_vec()),
-        None => Gap::missing(format!("no CI step, hook or test checks {first} against the repository")).at(Link::new(first, 1, "")),
+        Some((_, proof)) => {
+            Gap::missing(format!("a check reads {first}, but its failure is swallowed")).along(proof.chain().to_vec())
+        }
+        None => Gap::missing(format!("no CI step, hook or test checks {first} against the repository"))
+            .at(Link::new(first, 1, "")),
     })
 }
 
@@ -41,15 +47,23 @@ fn reading<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>, names: &[&str]) -
     let is_given = invocation.words[1..].iter().any(|word| names.contains(&paths::name(word)));
     let arguments = invocation.arguments();
     match (invocation.kind, invocation.program()) {
-        (Kind::Utility, "git") => (is_given && regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains("..")).then_some(None),
+        (Kind::Utility, "git") => {
+            (is_given && regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains(".."))
+                .then_some(None)
+        }
         (Kind::Utility, "diff" | "cmp") => is_given.then_some(None),
         (Kind::Utility, "grep" | "rg" | "awk" | "sed") if is_given && invocation.depth > 0 => Some(None),
         (Kind::Script, path) => {
             let path = facts.tree.file(path)?;
             let code = facts.code(path);
-            let reads = regex!(r"(?i)read|open\(|\bcat\b|grep|awk|sed |file_get|diff").is_match(&code) && !regex!(r"(?i)prettier|markdownlint|spell|typos").is_match(paths::name(path));
-            let can_fail = regex!(r"exit\W+[1-9$a-z]|exitCode|SystemExit|raise |throw |assert|abort|Fatal|set -\w*e").is_match(&code);
-            let opens = numbered(&code).find(|(_, line)| names.iter().any(|name| line.contains(name)) && !regex!(r"(?i)echo|print|console\.|ignore|exclude|skip|name-only").is_match(line));
+            let reads = regex!(r"(?i)read|open\(|\bcat\b|grep|awk|sed |file_get|diff").is_match(&code)
+                && !regex!(r"(?i)prettier|markdownlint|spell|typos").is_match(paths::name(path));
+            let can_fail = regex!(r"exit\W+[1-9$a-z]|exitCode|SystemExit|raise |throw |assert|abort|Fatal|set -\w*e")
+                .is_match(&code);
+            let opens = numbered(&code).find(|(_, line)| {
+                names_as_path(line, names)
+                    && !regex!(r"(?i)echo|print|console\.|ignore|exclude|skip|name-only").is_match(line)
+            });
             let link = opens.map(|(line, text)| Link::new(path, line, text));
             let regenerates = || link.as_ref().and_then(|_| change_check(facts, invocation));
             if reads && can_fail && (is_given || link.is_some()) { Some(link) } else { regenerates().map(Some) }
@@ -58,11 +72,24 @@ fn reading<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>, names: &[&str]) -
     }
 }
 
+/// Whether a line has the root's file as a path of its own, and not in a sentence or in another directory.
+fn names_as_path(line: &str, names: &[&str]) -> bool {
+    let mut written = regex!(r#"(?:^|[\s"'=(\[]|[$}.]\w*/)((?:\.\w+/)?[\w.-]+)(?:$|["');\]]|\s+(?:$|[|>&;]|\S+\.md))"#)
+        .captures_iter(line);
+    written.any(|path| names.contains(&paths::name(&path[1])))
+}
+
 /// A test that opens the repository's own file, and a gate that runs that test's app.
 fn by_test<'a>(facts: &Facts<'a>, gates: &[&Invocation<'a>], names: &[&str]) -> Option<Proof> {
     let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && !it.advisory).collect();
     let catalog = facts.catalog;
-    let is_test = |path: &&str| !runs.is_empty() && layout::is_code(catalog, path) && layout::is_test(catalog, path) && !layout::is_foreign(path);
+    let is_test = |path: &&str| {
+        !runs.is_empty()
+            && layout::is_code(catalog, path)
+            && layout::is_test(catalog, path)
+            && !layout::is_foreign(path)
+            && !path.starts_with('.')
+    };
     let tests: Vec<&str> = facts.tree.files().iter().copied().filter(is_test).collect();
     let opened = facts.tree.search(&tests, |path, text| {
         if !names.iter().any(|name| text.contains(name)) {
@@ -73,11 +100,12 @@ fn by_test<'a>(facts: &Facts<'a>, gates: &[&Invocation<'a>], names: &[&str]) -> 
         // A test that writes such a file, or keeps one in a scratch folder, uses it as data.
         let is_data = named.iter().any(|(_, line)| regex!(r"(?i)write|te?mp|mock|fixture|create").is_match(line));
         let is_own = regex!(r#"(?i)root|repo|__dirname|__file__|import\.meta|MANIFEST_DIR|\.\./|base_path|(?:read\w*|open|Path|include_str!)\(\s*["'](?:\./)?[A-Z.]"#);
-        let (line, text) = named.into_iter().find(|(_, line)| is_own.is_match(line)).filter(|_| !is_data && regex!(r"(?i)read|open|include_str|file_get").is_match(&code))?;
+        let (line, text) = named.into_iter().find(|(_, line)| is_own.is_match(line) && names_as_path(line, names)).filter(|_| !is_data && regex!(r"(?i)read|open|include_str|file_get").is_match(&code))?;
         Some(Link::new(path, line, text))
     });
     opened.into_iter().find_map(|link| {
-        let parts = facts.apps().owner(&link.path).map_or_else(|| facts.apps().main_parts(), |app| app.parts.iter().collect());
+        let parts =
+            facts.apps().owner(&link.path).map_or_else(|| facts.apps().main_parts(), |app| app.parts.iter().collect());
         let run = runs.iter().find(|run| parts.iter().any(|part| facts.covers_in_role(run, Role::Test, part)))?;
         Some(Proof::of_chain(run.chain())?.then([link]))
     })

@@ -1,6 +1,6 @@
 //! The README is where a newcomer starts, so it or one page that it links must get them to a running checkout.
 
-use super::setup::{installs, prepares};
+use super::setup::{installs, names_only_own_files, prepares};
 use crate::catalog::Role;
 use crate::evidence::{Link, list};
 use crate::facts::Facts;
@@ -22,27 +22,55 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
     let examples = facts.example_configs();
     let pages = facts.linked_contributor_pages(&readme);
     let covered = std::iter::once(&readme).chain(&pages).map(|page| (page.path, steps(facts, page, &examples)));
-    let absent = |steps: &Steps| steps.iter().filter(|(_, link)| link.is_none()).map(|(name, _)| *name).collect::<Vec<_>>();
+    let absent =
+        |steps: &Steps| steps.iter().filter(|(_, link)| link.is_none()).map(|(name, _)| *name).collect::<Vec<_>>();
     let (path, best) = covered.min_by_key(|(_, steps)| absent(steps).len()).unwrap_or_default();
     let missing = absent(&best);
-    Proof::of_chain(best.into_iter().filter_map(|(_, link)| link).collect()).filter(|_| missing.is_empty()).ok_or_else(|| {
-        Gap::missing(format!("{path} lacks {}", list(&missing, 4))).at(Link::new(path, 1, "")).next(format!("Add {} to {path}.", list(&missing, 4)))
-    })
+    Proof::of_chain(best.into_iter().filter_map(|(_, link)| link).collect()).filter(|_| missing.is_empty()).ok_or_else(
+        || {
+            Gap::missing(format!("{path} lacks {}", list(&missing, 4))).at(Link::new(path, 1, "")).next(
+                if missing.len() > 1 {
+                    format!("Add those to {path}, or link a committed page that has them all.")
+                } else {
+                    format!("Add {} to {path}.", missing[0])
+                },
+            )
+        },
+    )
 }
 
 fn steps<'a>(facts: &Facts<'a>, page: &Document<'a>, examples: &[&str]) -> Steps {
     let graph = facts.graph();
-    let runs: Vec<&Invocation<'a>> = graph.documented_in(page.path).flat_map(|(_, entry)| graph.run_by(entry)).collect();
-    let first = |serves: &dyn Fn(&Invocation<'a>) -> bool| runs.iter().find(|it| serves(it)).and_then(|it| it.chain().into_iter().next());
-    let is_ours = |it: &Invocation<'a>, role: Role| it.has_role(role) && facts.resolves(it) && (it.tools.is_empty() || it.tools.iter().any(|tool| facts.apps().parts().any(|part| tool.handles(part.extension))));
-    let starts_own_file = |it: &Invocation<'a>| it.kind == Kind::Script && it.depth == 0 && !regex!(r"(?i)setup|install|bootstrap|configure|build|lint|format|release|autogen").is_match(it.program());
+    let runs: Vec<&Invocation<'a>> =
+        graph.documented_in(page.path).flat_map(|(_, entry)| graph.run_by(entry)).collect();
+    let first = |serves: &dyn Fn(&Invocation<'a>) -> bool| {
+        runs.iter().find(|it| serves(it)).and_then(|it| it.chain().into_iter().next())
+    };
+    let is_ours = |it: &Invocation<'a>, role: Role| {
+        it.has_role(role)
+            && facts.resolves(it)
+            && names_only_own_files(facts, it)
+            && (it.tools.is_empty()
+                || it.tools.iter().any(|tool| facts.apps().parts().any(|part| tool.handles(part.extension))))
+    };
+    let starts_own_file = |it: &Invocation<'a>| {
+        it.kind == Kind::Script
+            && it.depth == 0
+            && !regex!(r"(?i)setup|install|bootstrap|configure|build|lint|format|release|autogen")
+                .is_match(it.program())
+    };
     let mut steps = vec![
         ("a runtime version", version(facts, page)),
         ("a command that installs or builds from source", first(&|it| installs(facts, it) || is_ours(it, Role::Build))),
-        ("a command that runs or tests it", first(&|it| is_ours(it, Role::Run) || is_ours(it, Role::Test) || starts_own_file(it))),
+        (
+            "a command that runs or tests it",
+            first(&|it| is_ours(it, Role::Run) || is_ours(it, Role::Test) || starts_own_file(it)),
+        ),
     ];
     if !examples.is_empty() {
-        let names_it = |text: &str| examples.iter().any(|it| text.contains(paths::name(it))) || regex!(r"(?:^|[\s`/])\.env\b").is_match(text);
+        let names_it = |text: &str| {
+            examples.iter().any(|it| text.contains(paths::name(it))) || regex!(r"(?:^|[\s`/])\.env\b").is_match(text)
+        };
         let written = || page.all_lines().find(|(_, text)| names_it(text)).map(|(line, _)| page.link(line));
         steps.insert(2, ("the configuration step", first(&|it| prepares(it, examples)).or_else(written)));
     }
@@ -54,9 +82,22 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
     let (mut words, mut files): (Vec<&str>, Vec<&str>) = (Vec::new(), Vec::new());
     for part in facts.apps().parts() {
         let runtimes = part.stack.into_iter().chain([facts.catalog.catch_all.as_ref()]).map(|stack| &stack.runtime);
-        let of_language = facts.catalog.language_of(&format!("file.{}", part.extension)).into_iter().flat_map(|it| &it.runtimes);
-        words.extend(runtimes.clone().flat_map(|runtime| &runtime.words).chain(of_language.filter(|_| part.stack.is_none())).map(String::as_str));
-        files.extend(runtimes.flat_map(|runtime| facts.tree.find_all(part.roots[0], &runtime.version_files).into_iter().chain(facts.tree.find_all("", &runtime.version_files))));
+        let of_language =
+            facts.catalog.language_of(&format!("file.{}", part.extension)).into_iter().flat_map(|it| &it.runtimes);
+        words.extend(
+            runtimes
+                .clone()
+                .flat_map(|runtime| &runtime.words)
+                .chain(of_language.filter(|_| part.stack.is_none()))
+                .map(String::as_str),
+        );
+        files.extend(runtimes.flat_map(|runtime| {
+            facts
+                .tree
+                .find_all(part.roots[0], &runtime.version_files)
+                .into_iter()
+                .chain(facts.tree.find_all("", &runtime.version_files))
+        }));
     }
     words.sort_unstable();
     words.dedup();
@@ -65,11 +106,13 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
     let beside_number = compile(&format!(r"(?i)(?:^|[^\w/.-])(?:{tools}){between}v?\d+(?:\.\d|\+|\b[^.)\w]|\.?$|\. |\))|\b\d+\.\d+[\w.+]* (?:or \w+ )?(?:of|version of) (?:the )?(?:{tools})\b")).ok()?;
     let is_named = |text: &str, path: &str| {
         let is_manifest = facts.catalog.stacks.iter().any(|stack| stack.is_manifest(paths::name(path)));
-        text.contains(paths::name(path)) && (!is_manifest || regex!(r"(?i)\bversions?\b|engines|requirements|msrv").is_match(text))
+        text.contains(paths::name(path))
+            && (!is_manifest || regex!(r"(?i)\bversions?\b|engines|requirements|msrv").is_match(text))
     };
     let (line, _) = page.all_lines().find(|(_, text)| {
         // A badge is no instruction, and an address is not prose.
-        let prose = regex!(r"!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])?|\]\([^)]*\)|<img[^>]*>|https?://\S+").replace_all(text, " ");
+        let prose =
+            regex!(r"!\[[^\]]*\](?:\([^)]*\)|\[[^\]]*\])?|\]\([^)]*\)|<img[^>]*>|https?://\S+").replace_all(text, " ");
         beside_number.is_match(&prose) || files.iter().any(|path| is_named(text, path))
     })?;
     Some(page.link(line))

@@ -12,7 +12,8 @@ use crate::parse::text::numbered;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
-const SERVICE_KEYS: [&str; 10] = ["*_URL", "*_DSN", "*_HOST", "*_API_KEY", "DATABASE_*", "REDIS_*", "QUEUE_*", "CACHE_*", "MAIL_*", "S3_*"];
+const SERVICE_KEYS: [&str; 10] =
+    ["*_URL", "*_DSN", "*_HOST", "*_API_KEY", "DATABASE_*", "REDIS_*", "QUEUE_*", "CACHE_*", "MAIL_*", "S3_*"];
 
 /// Each family of services: the purposes that it can serve, and the words by which it is known.
 const FAMILIES: [(&[&str], &[&str]); 13] = [
@@ -41,7 +42,11 @@ struct Need {
 }
 
 fn words_of(text: &str) -> Vec<String> {
-    text.to_ascii_lowercase().split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_owned).collect()
+    text.to_ascii_lowercase()
+        .split(|it: char| !it.is_ascii_alphanumeric())
+        .filter(|it| !it.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 fn is_in_process(word: &str) -> bool {
@@ -58,7 +63,9 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         collected.entry(service.name.clone()).or_insert(Ok(service.link()));
     }
     for need in needs(facts, &drivers.used).into_iter().filter(|need| !drivers.unused_keys.contains(&need.link.text)) {
-        collected.entry(need.link.text.clone()).or_insert_with(|| provision(facts, &need, services, &drivers.used).ok_or(need.link));
+        collected
+            .entry(need.link.text.clone())
+            .or_insert_with(|| provision(facts, &need, services, &drivers.used).ok_or(need.link));
     }
     if collected.is_empty() {
         return Verdict::Skipped("no compose service, service variable or framework driver was found".to_owned());
@@ -68,10 +75,13 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     for (name, mapped) in collected {
         match mapped {
             Ok(link) => held.push((name, link)),
-            Err(link) => gaps.push(Gap::missing(format!("{name} maps to no compose service, doc or substitute")).at(link).about(name)),
+            Err(link) => gaps.push(
+                Gap::missing(format!("{name} maps to no compose service, doc or substitute")).at(link).about(name),
+            ),
         }
     }
-    let proof = Proof::of_chain(held.iter().take(3).map(|(_, link)| link.clone()).collect()).map(|it| it.noting("each maps to a service, a doc or a substitute"));
+    let proof = Proof::of_chain(held.iter().take(3).map(|(_, link)| link.clone()).collect())
+        .map(|it| it.noting("each maps to a service, a doc or a substitute"));
     Verdict::itemised(proof, gaps, held, remark)
 }
 
@@ -83,14 +93,36 @@ fn needs(facts: &Facts<'_>, drivers: &[Driver]) -> Vec<Need> {
         let value = keys.clone().find(|key| key.name == link.text).map_or("", |key| &key.value);
         // Of an address, only the scheme and the host say what it points at.
         let address = regex!(r"^(\w+)[\w+]*:(?://(?:[^@/]*@)?([\w-]*))?").captures(value);
-        let said = address.map_or_else(|| value.to_owned(), |it| format!("{} {}", &it[1], it.get(2).map_or("", |host| host.as_str())));
-        let purposes = [("database", "database"), ("db", "database"), ("cache", "cache"), ("queue", "queue"), ("broker", "queue"), ("mail", "mail"), ("email", "mail"), ("smtp", "mail"), ("s3", "storage")];
+        let said = address.map_or_else(
+            || value.to_owned(),
+            |it| format!("{} {}", &it[1], it.get(2).map_or("", |host| host.as_str())),
+        );
+        let purposes = [
+            ("database", "database"),
+            ("db", "database"),
+            ("cache", "cache"),
+            ("queue", "queue"),
+            ("broker", "queue"),
+            ("mail", "mail"),
+            ("email", "mail"),
+            ("smtp", "mail"),
+            ("s3", "storage"),
+        ];
         let named = words_of(&link.text);
         let purpose = purposes.iter().find(|(word, _)| named.iter().any(|it| it == word)).map(|(_, purpose)| *purpose);
         Need { words: [words_of(&said), vec![String::new()], named].concat(), link, purpose, is_variable: true }
     };
-    let driver = |driver: &Driver| Need { link: driver.link.clone(), words: words_of(&driver.link.text), purpose: Some(driver.purpose), is_variable: false };
-    links.filter(|link| any_wildcard(&SERVICE_KEYS, &link.text)).map(variable).chain(drivers.iter().map(driver)).collect()
+    let driver = |driver: &Driver| Need {
+        link: driver.link.clone(),
+        words: words_of(&driver.link.text),
+        purpose: Some(driver.purpose),
+        is_variable: false,
+    };
+    links
+        .filter(|link| any_wildcard(&SERVICE_KEYS, &link.text))
+        .map(variable)
+        .chain(drivers.iter().map(driver))
+        .collect()
 }
 
 /// Where a need is met: in the process, by a compose service, or by a doc.
@@ -99,14 +131,25 @@ fn provision(facts: &Facts<'_>, need: &Need, services: &[Service<'_>], drivers: 
     if is_own_address || need.words.iter().take(2).take_while(|it| !it.is_empty()).any(|word| is_in_process(word)) {
         return Some(need.link.clone());
     }
-    let named: Vec<_> = FAMILIES.iter().filter(|(_, known)| need.words.iter().any(|word| known.contains(&word.as_str()))).collect();
-    let serving = FAMILIES.iter().filter(|(purposes, _)| named.is_empty() && need.purpose.is_some_and(|it| purposes.contains(&it)));
+    let named: Vec<_> =
+        FAMILIES.iter().filter(|(_, known)| need.words.iter().any(|word| known.contains(&word.as_str()))).collect();
+    let serving = FAMILIES
+        .iter()
+        .filter(|(purposes, _)| named.is_empty() && need.purpose.is_some_and(|it| purposes.contains(&it)));
     let family: Vec<&str> = named.iter().copied().chain(serving).flat_map(|(_, known)| known.iter().copied()).collect();
     let matches = |service: &&Service<'_>| {
         let own = words_of(&format!("{} {}", service.name, service.image));
-        need.words.contains(&service.name.to_ascii_lowercase()) || own.iter().any(|word| family.contains(&word.as_str())) || need.words.iter().any(|it| it.len() > 4 && own.contains(it))
+        need.words.contains(&service.name.to_ascii_lowercase())
+            || own.iter().any(|word| family.contains(&word.as_str()))
+            || need.words.iter().any(|it| it.len() > 4 && own.contains(it))
     };
-    let substitute = || drivers.iter().find(|it| need.is_variable && Some(it.purpose) == need.purpose && words_of(&it.link.text).iter().take(2).any(|it| is_in_process(it)));
+    let substitute = || {
+        drivers.iter().find(|it| {
+            need.is_variable
+                && Some(it.purpose) == need.purpose
+                && words_of(&it.link.text).iter().take(2).any(|it| is_in_process(it))
+        })
+    };
     (services.iter().find(matches).map(Service::link))
         .or_else(|| facts.doc_naming(&need.link.text).filter(|_| need.is_variable))
         .or_else(|| substitute().map(|driver| driver.link.clone()))
@@ -115,9 +158,17 @@ fn provision(facts: &Facts<'_>, need: &Need, services: &[Service<'_>], drivers: 
 
 /// A line of a doc that tells how to get one of a family, or a devcontainer feature that brings it.
 fn how_to_provision(facts: &Facts<'_>, family: &[&str]) -> Option<Link> {
-    let is_named = |line: &str| family.iter().filter(|word| word.len() > 3 || **word == "s3").any(|word| crate::pattern::has_word(&line.to_ascii_lowercase(), word));
-    let provisions = regex!(r"(?i)install|docker|container|brew |start|running|provision|requir|\bneed|set ?up|createdb|\d+\.\d|\d\+|features/|mailpit|localstack");
-    let devcontainers = facts.devcontainers().into_iter().map(|path| (path, facts.code(path).to_string())).collect::<Vec<_>>();
+    let is_named = |line: &str| {
+        family
+            .iter()
+            .filter(|word| word.len() > 3 || **word == "s3")
+            .any(|word| crate::pattern::has_word(&line.to_ascii_lowercase(), word))
+    };
+    let provisions = regex!(
+        r"(?i)install|docker|container|brew |start|running|provision|requir|\bneed|set ?up|createdb|\d+\.\d|\d\+|features/|mailpit|localstack"
+    );
+    let devcontainers =
+        facts.devcontainers().into_iter().map(|path| (path, facts.code(path).to_string())).collect::<Vec<_>>();
     facts.all_doc_texts().iter().chain(&devcontainers).filter(|_| !family.is_empty()).find_map(|(path, text)| {
         let (line, text) = numbered(text).find(|(_, line)| provisions.is_match(line) && is_named(line))?;
         Some(Link::new(path, line, regex!(r"://\S*@").replace_all(text, "://")))

@@ -16,17 +16,26 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     if dirs.is_empty() && tree.directory(PROMPTS).is_none() {
         return Verdict::Skipped("there is no skills or prompts directory".to_owned());
     }
-    let linked: Vec<&str> = dirs.iter().flat_map(|dir| tree.subdirectories(dir)).filter_map(|dir| tree.directory(dir)).collect();
+    let linked: Vec<&str> =
+        dirs.iter().flat_map(|dir| tree.subdirectories(dir)).filter_map(|dir| tree.directory(dir)).collect();
     dirs.extend(linked);
-    let mut skills: Vec<&str> = dirs.iter().flat_map(|dir| tree.under(dir)).copied().filter(|it| paths::name(it).eq_ignore_ascii_case("SKILL.md")).collect();
+    let mut skills: Vec<&str> = dirs
+        .iter()
+        .flat_map(|dir| tree.under(dir))
+        .copied()
+        .filter(|it| paths::name(it).eq_ignore_ascii_case("SKILL.md"))
+        .collect();
     skills.sort_unstable();
     skills.dedup();
     if skills.is_empty() {
         let with_text = tree.find(PROMPTS, "*").into_iter().filter(|path| !tree.text(path).trim().is_empty());
-        let (readmes, prompts): (Vec<_>, Vec<_>) = with_text.partition(|path| paths::stem(path).eq_ignore_ascii_case("README"));
+        let (readmes, prompts): (Vec<_>, Vec<_>) =
+            with_text.partition(|path| paths::stem(path).eq_ignore_ascii_case("README"));
         return match (prompts.first(), readmes.first()) {
             (Some(prompt), Some(readme)) => Ok(Proof::new(Link::new(prompt, 1, "")).then([Link::new(readme, 1, "")])),
-            (Some(prompt), None) => Err(Gap::missing(format!("{PROMPTS} has prompts but no README")).at(Link::new(prompt, 1, "")).next(format!("Add {PROMPTS}/README.md, saying when to use each prompt."))),
+            (Some(prompt), None) => Err(Gap::missing(format!("{PROMPTS} has prompts but no README"))
+                .at(Link::new(prompt, 1, ""))
+                .next(format!("Add {PROMPTS}/README.md, saying when to use each prompt."))),
             (None, _) => Err(Gap::missing("the skills or prompts directory holds no SKILL.md and no prompt")),
         }
         .into();
@@ -34,19 +43,27 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let (mut gaps, mut held) = (Vec::new(), Vec::new());
     for path in &skills {
         match problem(case.facts, path) {
-            Some((line, problem)) => gaps.push(Gap::broken(format!("{path} {problem}"), Link::new(path, line, "")).about(*path)),
+            Some((line, problem)) => {
+                gaps.push(Gap::broken(format!("{path} {problem}"), Link::new(path, line, "")).about(*path))
+            }
             None => held.push(((*path).to_owned(), Link::new(path, 1, ""))),
         }
     }
-    let proof = Proof::new(Link::new(skills[0], 1, "")).noting(format!("every SKILL.md ({}) has a name and a description", skills.len()));
+    let proof = Proof::new(Link::new(skills[0], 1, ""))
+        .noting(format!("every SKILL.md ({}) has a name and a description", skills.len()));
     Verdict::itemised(Some(proof), gaps, held, String::new())
 }
 
 fn problem(facts: &Facts<'_>, path: &str) -> Option<(usize, String)> {
     let text = facts.tree.text(path);
-    let Some(front) = regex!(r"(?s)\A---[ \t]*(\n.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").captures(&text) else { return Some((1, "has no front matter".to_owned())) };
+    let Some(front) = regex!(r"(?s)\A---[ \t]*(\n.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\z)").captures(&text) else {
+        return Some((1, "has no front matter".to_owned()));
+    };
     match Format::Yaml.parse(&front[1]) {
-        Ok(data) => ["name", "description"].iter().find(|key| data[**key].str().trim().is_empty()).map(|key| (1, format!("has no `{key}` in its front matter"))),
+        Ok(data) => ["name", "description"]
+            .iter()
+            .find(|key| data[**key].str().trim().is_empty())
+            .map(|key| (1, format!("has no `{key}` in its front matter"))),
         Err(error) => {
             facts.tree.warn(path, error.line, format!("its front matter is {}", error.message));
             Some((error.line, format!("has front matter that is {}", error.message)))

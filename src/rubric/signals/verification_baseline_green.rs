@@ -11,62 +11,123 @@ use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Judged, Outcome, Proof, Verdict};
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    Verdict::Apps(case.facts.apps().list.iter().map(|app| Judged { app: app.path, stack: None, outcome: outcome(case.facts, app) }).collect())
+    Verdict::Apps(
+        case.facts
+            .apps()
+            .list
+            .iter()
+            .map(|app| Judged { app: app.path, stack: None, outcome: outcome(case.facts, app) })
+            .collect(),
+    )
 }
 
 fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
-    facts.any_test_of(app).ok_or_else(|| Gap::missing("the app has no tests").next("Add a first test, and run it in CI on pushes to the default branch."))?;
+    facts.any_test_of(app).ok_or_else(|| {
+        Gap::missing("the app has no tests").next("Add a first test, and run it in CI on pushes to the default branch.")
+    })?;
     let graph = facts.graph();
-    let runs: Vec<_> = graph.with_role(Role::Test).filter(|it| facts.covers_in_role(it, Role::Test, app.main_part())).collect();
+    let covers = |run: &Invocation<'a>, part| facts.covers_in_role(run, Role::Test, part);
+    let runs: Vec<_> =
+        graph.with_role(Role::Test).filter(|run| app.parts.iter().any(|part| covers(run, part))).collect();
     let in_ci: Vec<_> = runs.iter().filter_map(|run| Some((*run, graph.job_of(run)?))).collect();
     let blocking = || in_ci.iter().filter(|(run, _)| !run.advisory);
     let proof = |run: &Invocation<'a>| Proof::of_chain(run.chain());
-    let on_push = blocking().find(|(_, (_, triggers))| triggers.default_push).and_then(|(run, _)| Some(proof(run)?.noting("runs on pushes to the default branch")));
+    let on_push = blocking()
+        .find(|(run, (_, triggers))| triggers.default_push && covers(run, app.main_part()))
+        .and_then(|(run, _)| Some(proof(run)?.noting("runs on pushes to the default branch")));
     let vouched = || {
         blocking().find_map(|(run, (job, _))| {
             let job = &facts.ci().jobs[*job];
-            Some(proof(run)?.then([required(facts, job).or_else(|| badge(facts, job)).or_else(|| known_failures(facts, run))?]))
+            Some(
+                proof(run)?.then([required(facts, job)
+                    .or_else(|| badge(facts, job))
+                    .or_else(|| known_failures(facts, run))?]),
+            )
         })
     };
-    on_push.or_else(vouched).or_else(|| runs.iter().find_map(|run| documented_result(facts, run)).map(Proof::new)).ok_or_else(|| match (blocking().next(), in_ci.first()) {
-        (Some((run, _)), _) => Gap::missing("its tests run in CI, but not on pushes to the default branch").along(run.chain()),
-        (None, Some((run, _))) => Gap::missing("its tests run in CI, but their failure is swallowed").along(run.chain()).next("Let the test step fail its job."),
-        (None, None) => Gap::missing("CI does not run its tests"),
-    })
+    on_push
+        .or_else(vouched)
+        .or_else(|| runs.iter().find_map(|run| documented_result(facts, run)).map(Proof::new))
+        .ok_or_else(|| match (blocking().next(), in_ci.first()) {
+            (Some((run, (_, triggers))), _) if triggers.default_push => {
+                Gap::missing("CI runs its tests, but not those of its main stack").along(run.chain())
+            }
+            (Some((run, _)), _) => {
+                Gap::missing("its tests run in CI, but not on pushes to the default branch").along(run.chain())
+            }
+            (None, Some((run, _))) => Gap::missing("its tests run in CI, but their failure is swallowed")
+                .along(run.chain())
+                .next("Let the test step fail its job."),
+            (None, None) => Gap::missing("CI does not run its tests"),
+        })
 }
 
 /// A committed ruleset or repository setting that requires the job.
 fn required(facts: &Facts<'_>, job: &Job<'_>) -> Option<Link> {
-    let files = facts.tree.find_all("", &[".github/settings.y*ml", ".github/rulesets/*.json", ".github/*ruleset*.json", ".asf.yaml"]);
+    let files = facts
+        .tree
+        .find_all("", &[".github/settings.y*ml", ".github/rulesets/*.json", ".github/*ruleset*.json", ".asf.yaml"]);
     files.into_iter().find_map(|path| {
         let data = facts.tree.data(path);
-        let contexts = ["**.required_status_checks.context*", "**.required_status_checks.checks.context"].into_iter().flat_map(|key| data.select(key));
-        let names_job = |context: &str| context.split(" / ").map(|it| it.split(" (").next().unwrap_or(it)).any(|it| it == job.link.text || job.name.split(" (").next() == Some(it));
-        let context = contexts.flat_map(|it| it.scalars()).find(|it| names_job(it.str())).filter(|_| data["enforcement"].str() != "disabled")?;
+        let contexts = ["**.required_status_checks.context*", "**.required_status_checks.checks.context"]
+            .into_iter()
+            .flat_map(|key| data.select(key));
+        let names_job = |context: &str| {
+            context
+                .split(" / ")
+                .map(|it| it.split(" (").next().unwrap_or(it))
+                .any(|it| it == job.link.text || job.name.split(" (").next() == Some(it))
+        };
+        let context = contexts
+            .flat_map(|it| it.scalars())
+            .find(|it| names_job(it.str()))
+            .filter(|_| data["enforcement"].str() != "disabled")?;
         Some(Link::new(path, context.line, format!("requires {}", context.str())))
     })
 }
 
 fn badge(facts: &Facts<'_>, job: &Job<'_>) -> Option<Link> {
     let readme = facts.docs().readme.as_ref()?;
-    let github = regex!(r"github\.com/([^/]+/[^/]+)/(?:actions/)?workflows/([^/]+)/badge\.svg|/github/(?:actions/)?workflow/status/([^/]+/[^/]+)/([^/?]+)");
+    let github = regex!(
+        r"github\.com/([^/]+/[^/]+)/(?:actions/)?workflows/([^/]+)/badge\.svg|/github/(?:actions/)?workflow/status/([^/]+/[^/]+)/([^/?]+)"
+    );
     let is_for_job = |target: &str| {
         let Some(found) = github.captures(target) else {
-            let others = [("circleci.com", ".circleci"), ("/pipeline.svg", ".gitlab-ci"), ("_apis/build/status", "azure"), ("badge.buildkite.com", "buildkite")];
+            let others = [
+                ("circleci.com", ".circleci"),
+                ("/pipeline.svg", ".gitlab-ci"),
+                ("_apis/build/status", "azure"),
+                ("badge.buildkite.com", "buildkite"),
+            ];
             return others.iter().any(|(host, file)| target.contains(host) && job.pipeline.contains(file));
         };
-        let [slug, workflow] = [1, 2].map(|group| found.get(group).or(found.get(group + 2)).map_or("", |it| it.as_str()));
+        let [slug, workflow] =
+            [1, 2].map(|group| found.get(group).or(found.get(group + 2)).map_or("", |it| it.as_str()));
         let workflow = workflow.replace("%20", " ").replace('+', " ");
-        (workflow == paths::name(job.pipeline) || workflow.eq_ignore_ascii_case(&job.pipeline_name)) && facts.is_own_repository(slug)
+        (workflow == paths::name(job.pipeline) || workflow.eq_ignore_ascii_case(&job.pipeline_name))
+            && facts.is_own_repository(slug)
     };
-    let is_for_default = |target: &str| regex!(r"(?:branch=|/tree/|/badges/)([\w.-]+?)(?:\.svg|[&/]|$)").captures(target).is_none_or(|it| DEFAULT_BRANCHES.contains(&&it[1]));
+    let is_for_default = |target: &str| {
+        regex!(r"(?:branch=|/tree/|/badges/)([\w.-]+?)(?:\.svg|[&/]|$)")
+            .captures(target)
+            .is_none_or(|it| DEFAULT_BRANCHES.contains(&&it[1]))
+    };
     let link = readme.links.iter().find(|link| is_for_job(&link.target) && is_for_default(&link.target))?;
     Some(Link::new(readme.path, link.line, "status badge"))
 }
 
 fn known_failures<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
     let is_list = |word: &&str| regex!(r"(?i)(?:known|expected)[-_]?fail|xfail|quarantine").is_match(word);
-    let path = run.words.iter().filter_map(|word| word.rsplit('=').next()).filter(is_list).find_map(|it| facts.tree.file_at(&run.directory, it))?;
+    let step = facts
+        .graph()
+        .run_by(&facts.graph().entries[run.entry])
+        .iter()
+        .filter(|it| it.statement == run.statement || it.statement + 1 == run.statement);
+    let path = step
+        .flat_map(|it| &it.words)
+        .filter_map(|word| word.rsplit('=').next())
+        .filter(is_list)
+        .find_map(|it| facts.tree.file_at(&run.directory, it))?;
     Some(Link::new(path, 1, "known failures"))
 }
 
@@ -74,7 +135,10 @@ fn known_failures<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
 fn documented_result<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
     let start = run.chain().into_iter().next().filter(|_| facts.graph().is_documented(run))?;
     let page = facts.document(facts.tree.file(&start.path)?);
-    let around = page.numbered(start.line.saturating_sub(2)..start.line + 6).map(|(_, text)| text).collect::<Vec<_>>().join(" ");
-    let has_result = regex!(r"(?i)\b\d+ (?:\w+ )?(?:pass|fail|examples)|\ball (?:\d+ )?(?:tests )?(?:pass|green)|\bno failures").is_match(&around);
+    let around =
+        page.numbered(start.line.saturating_sub(2)..start.line + 6).map(|(_, text)| text).collect::<Vec<_>>().join(" ");
+    let has_result =
+        regex!(r"(?i)\b\d+ (?:\w+ )?(?:pass|fail|examples)|\ball (?:\d+ )?(?:tests )?(?:pass|green)|\bno failures")
+            .is_match(&around);
     (has_result && regex!(r"\b20\d\d-\d\d|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w* (?:\d+,? )?20\d\d|(?i:\bv|version |as of )\d+\.\d+").is_match(&around)).then_some(start)
 }
