@@ -1,0 +1,107 @@
+name: readylint
+description: Stops a change that makes the repository worse for AI coding agents, at the line that did it.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  path:
+    description: The repository to score, relative to the workspace.
+    default: .
+  fail-on:
+    description: >-
+      The kind of change that fails the check. Empty takes it from the base's .readylint.toml, or else is
+      `regression`. `none` turns this gate off.
+    default: ""
+  fail-under:
+    description: Fail when the score is below this number.
+    default: ""
+  fail-level:
+    description: Fail when the level is below this number.
+    default: ""
+  allow-label:
+    description: The pull request label that lets a deliberate regression through. It is still reported.
+    default: readylint-allow
+  annotations:
+    description: Annotate the lines of regressions and gaps.
+    default: "true"
+  comment:
+    description: "Keep one comment on the pull request up to date. Needs `pull-requests: write`."
+    default: "false"
+  sarif-file:
+    description: Write a SARIF report to this path. Uploading it is left to a later step of your workflow.
+    default: ""
+  fix:
+    description: Reserved. This release refuses `true`.
+    default: "false"
+  token:
+    description: The token for fetching history and for the GitHub API.
+    default: ${{ github.token }}
+
+outputs:
+  score:
+    description: The score of the head.
+    value: ${{ steps.check.outputs.score }}
+  level:
+    description: The level of the head.
+    value: ${{ steps.check.outputs.level }}
+  delta:
+    description: The change of the score from the base.
+    value: ${{ steps.check.outputs.delta }}
+  report:
+    description: The path of the JSON report.
+    value: ${{ steps.check.outputs.report }}
+
+# The tests evaluate this file: keep each expression a plain reference, and each `if` one comparison of a step output.
+runs:
+  using: composite
+  steps:
+    - id: download
+      name: Download readylint
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+
+    - id: restore
+      name: Restore an earlier build
+      if: steps.download.outputs.found != 'true'
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.download.outputs.binary }}
+        key: ${{ steps.download.outputs.key }}
+
+    - id: build
+      name: Build readylint
+      if: steps.download.outputs.found != 'true'
+      shell: bash
+      env:
+        BINARY: ${{ steps.download.outputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    # Before the check, so that a failing check does not cost the next run another build.
+    - id: save
+      name: Save the build
+      if: steps.build.outputs.built == 'true'
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        path: ${{ steps.download.outputs.binary }}
+        key: ${{ steps.download.outputs.key }}
+
+    - id: check
+      name: Run readylint
+      shell: bash
+      env:
+        BINARY: ${{ steps.download.outputs.binary }}
+        INPUT_PATH: ${{ inputs.path }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_FAIL_UNDER: ${{ inputs.fail-under }}
+        INPUT_FAIL_LEVEL: ${{ inputs.fail-level }}
+        INPUT_ALLOW_LABEL: ${{ inputs.allow-label }}
+        INPUT_ANNOTATIONS: ${{ inputs.annotations }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_FIX: ${{ inputs.fix }}
+        INPUT_TOKEN: ${{ inputs.token }}
+      run: |
+        "$BINARY" action
