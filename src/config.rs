@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use crate::catalog::{self, Catalog};
 use crate::facts::tree::Tree;
 use crate::paths;
-use crate::pattern::path_glob;
+use crate::pattern::{path_glob, regex};
 
 pub(crate) const FILE: &str = ".readylint.toml";
 
@@ -92,7 +92,12 @@ impl Config {
     pub(crate) fn read(tree: &Tree<'_>, built_in: &Catalog) -> Result<(Self, Catalog)> {
         let mut catalog = built_in.clone();
         let text = tree.try_text(FILE).ok_or_else(|| anyhow!("{FILE}: it cannot be read as text"))?;
-        let config: Self = catalog::read(FILE, &text)?;
+        let config: Self = catalog::read(FILE, &text).map_err(|error| {
+            let misplaced = regex!(r"(.*unknown key `fail_(?:under|level|on)`);")
+                .captures(&error.to_string())
+                .map(|it| it[1].to_owned());
+            misplaced.map_or(error, |start| anyhow!("{start}; it belongs under `[gates]`"))
+        })?;
         config.validate(tree, built_in).map_err(|problem| anyhow!("{FILE}: {problem}"))?;
         for path in &config.stacks {
             let text = paths::join("", path).and_then(|path| tree.try_text(&path));

@@ -29,7 +29,11 @@ impl Link {
 
     pub(crate) fn new(path: &str, line: usize, text: impl AsRef<str>) -> Self {
         let words: Vec<&str> = text.as_ref().split_whitespace().take(Self::MAX_TEXT).collect();
-        Self { path: path.to_owned(), line: line.max(1), text: shorten(&words.join(" "), Self::MAX_TEXT) }
+        Self {
+            path: path.to_owned(),
+            line: line.max(1),
+            text: shorten(&crate::secrets::redact(&words.join(" ")), Self::MAX_TEXT),
+        }
     }
 
     pub(crate) fn location(&self) -> Location {

@@ -11,6 +11,7 @@ mod pattern;
 mod report;
 mod rubric;
 mod scan;
+mod secrets;
 mod snapshot;
 
 use std::process::ExitCode;

@@ -47,6 +47,7 @@ pub(crate) struct Facts<'a> {
     jobs: OnceCell<ci::Ci<'a>>,
     graph: OnceCell<graph::Graph<'a>>,
     ignored: Memo<(String, &'a str), bool>,
+    taken_in: Memo<(&'a str, &'a str), bool>,
     tests: Memo<(&'a str, String), Option<Link>>,
     variables: OnceCell<variables::Variables<'a>>,
 }
@@ -91,6 +92,7 @@ impl<'a> Facts<'a> {
             jobs: OnceCell::new(),
             graph: OnceCell::new(),
             ignored: Memo::default(),
+            taken_in: Memo::default(),
             tests: Memo::default(),
             variables: OnceCell::new(),
         }

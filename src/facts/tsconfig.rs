@@ -101,7 +101,12 @@ impl<'a> Facts<'a> {
     }
 
     /// Whether a project takes in at least half of `files`, or names one of them as an entry point.
-    pub(crate) fn tsconfig_takes_in(&self, config: &'a str, files: &[&str]) -> bool {
+    pub(crate) fn tsconfig_takes_in(&self, config: &'a str, files: &[&'a str]) -> bool {
+        // Each set of main sources belongs to one part, so its first file names it.
+        files.first().is_some_and(|first| self.taken_in.get((config, first), || self.takes_in(config, files)))
+    }
+
+    fn takes_in(&self, config: &'a str, files: &[&str]) -> bool {
         let chain: Vec<&str> = self.tsconfig_chain(config).into_iter().flatten().collect();
         let patterns = |key: &str| -> Option<Vec<String>> {
             let path = chain.iter().find(|path| self.tsconfig(path)[key].exists())?;

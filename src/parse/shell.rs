@@ -74,7 +74,9 @@ pub(crate) fn parse(text: &str) -> Script {
             parser
         });
     }
-    let Some(tree) = PARSER.with_borrow_mut(|parser| parser.parse(text, None)) else {
+    // The grammar's scanner hands whole code points to `isdigit`, which reads out of bounds. Offsets stay the same.
+    let ascii: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'_' }).collect();
+    let Some(tree) = PARSER.with_borrow_mut(|parser| parser.parse(&ascii, None)) else {
         return Script { statements: Vec::new(), error: None };
     };
     let lowering = Lowering { text, too_deep_at: Cell::new(None) };

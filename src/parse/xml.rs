@@ -11,11 +11,22 @@ pub(super) fn parse(text: &str) -> Result<Node, ParseError> {
         return Ok(Node::new(1, Value::Null));
     }
     refuse_deep_nesting(text)?;
+    refuse_large_entities(text)?;
     // Checkstyle files have a DOCTYPE. No external entity is ever loaded.
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     let document = Document::parse_with_options(text, options)
         .map_err(|error| ParseError { line: error.pos().row as usize, message: error.to_string() })?;
     Ok(convert(document.root_element(), &LineIndex::new(text)))
+}
+
+/// The parser bounds how deep entities nest, but not how much text they bring in.
+fn refuse_large_entities(text: &str) -> Result<(), ParseError> {
+    const MAX_BYTES: usize = 1 << 20;
+    let declared: usize = regex!(r#"<!ENTITY(?:"[^"]*"|'[^']*'|[^>"'])*>"#).find_iter(text).map(|it| it.len()).sum();
+    if declared.saturating_mul(text.matches('&').count()) > MAX_BYTES {
+        return Err(ParseError { line: 1, message: "its entities may expand to more than 1 MiB".to_owned() });
+    }
+    Ok(())
 }
 
 /// The parser recurses once per level, so the depth is measured before it runs.

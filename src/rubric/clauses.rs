@@ -8,7 +8,7 @@ use crate::facts::apps::Part;
 use crate::parse::text::{line_around, line_at};
 use crate::parse::{Format, Node};
 use crate::paths;
-use crate::pattern::{Pattern, any_wildcard};
+use crate::pattern::{Pattern, any_wildcard, regex};
 
 /// How close a miss came, which decides the one that is shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -203,13 +203,30 @@ fn candidates<'a>(facts: &Facts<'a>, part: &Part<'a>, file: &FileClause) -> Vec<
     dirs.into_iter().flat_map(|dir| facts.tree.find_all(dir, &file.names)).map(|path| (path, None)).collect()
 }
 
+/// The miss for a file that does not parse, or that a merge left in conflict.
+pub(super) fn unusable(facts: &Facts<'_>, path: &str) -> Option<Miss> {
+    if Format::of(path, "").is_none() {
+        let text = facts.tree.text(path);
+        let marker = regex!(r"(?m)^<{7} ").find(&text)?;
+        facts.tree.warn(facts.tree.file(path)?, line_at(&text, marker.start()), "it has merge conflict markers");
+    } else if facts.tree.data(path).exists() {
+        return None;
+    }
+    let warning = facts.tree.warnings().into_iter().find(|warning| Some(&*warning.path) == facts.tree.file(path));
+    let (line, cause) = warning.map_or((1, "cannot be read".to_owned()), |it| (it.line, it.message));
+    let gap = Gap::broken(format!("{path} gives no evidence: {cause}"), Link::new(path, line, ""));
+    Some(Miss::near(Nearness::Broken, gap.next(format!("Repair {path}."))))
+}
+
+/// Whether a file holds more than white space, a placeholder or an empty export.
+pub(super) fn has_substance(code: &str) -> bool {
+    let hollow = regex!(r"(?i)\A\W*(?:(?:todo|tbd|lorem ipsum)\b.*\W*|(?:export default|module\.exports)\W*)*\z");
+    !hollow.is_match(code)
+}
+
 fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective: Option<&str>) -> Attempt {
-    if effective.is_none() && Format::of(path, "").is_some() && !facts.tree.data(path).exists() {
-        let warning = facts.tree.warnings().into_iter().find(|warning| Some(&*warning.path) == facts.tree.file(path));
-        let (line, cause) = warning.map_or((1, "cannot be read".to_owned()), |it| (it.line, it.message));
-        let gap = Gap::broken(format!("{path} gives no evidence: {cause}"), Link::new(path, line, ""))
-            .next(format!("Repair {path}."));
-        return Err(Miss::near(Nearness::Broken, gap));
+    if let Some(miss) = effective.is_none().then(|| unusable(facts, path)).flatten() {
+        return Err(miss);
     }
     if !clause.keys.is_empty() {
         let data = facts.tree.data(path);
@@ -222,8 +239,7 @@ fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective:
     let Some(pattern) = &clause.matches else {
         let is_binary = facts.tree.try_text(path).is_none() && !facts.tree.unreadable().contains(&path);
         let is_data = Format::of(path, &code).is_some_and(|format| format != Format::JavaScript);
-        let has_content =
-            if is_data { facts.tree.data(path).has_content() } else { is_binary || !code.trim().is_empty() };
+        let has_content = if is_data { facts.tree.data(path).has_content() } else { is_binary || has_substance(&code) };
         let empty =
             || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
         return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);

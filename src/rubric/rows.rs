@@ -35,7 +35,11 @@ pub(super) fn by_any_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> Verd
 pub(super) fn outcome<'a>(facts: &Facts<'a>, signal: &Signal, part: &Part<'a>) -> Outcome {
     let row = part.stack.and_then(|stack| stack.rows.get(&signal.id));
     let clauses = row.iter().flat_map(|row| &row.any).chain(signal.catch_all.iter().flat_map(|it| &it.any));
-    clauses::any(facts, part, clauses).map_err(|Miss(nearest)| {
+    clauses::any(facts, part, clauses).map_err(|mut miss| {
+        // What a broken manifest declares is lost, so it is the likeliest cause of any miss.
+        let manifests = part.stack.iter().flat_map(|stack| facts.tree.find_all(part.roots[0], &stack.manifests));
+        manifests.filter_map(|path| clauses::unusable(facts, path)).for_each(|broken| miss.keep(broken));
+        let Miss(nearest) = miss;
         let wants =
             row.map(|row| &row.wants).or(signal.catch_all.as_ref().map(|it| &it.wants)).unwrap_or(&signal.title);
         let gap = nearest.map_or_else(|| Gap::missing(format!("no {wants}")), |(_, gap)| gap);

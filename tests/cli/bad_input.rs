@@ -73,7 +73,7 @@ fn a_file_that_does_not_parse_is_a_warning_and_its_evidence_fails() {
         (
             ".github/workflows/ci.yml",
             "on: pull_request\njobs:\n  check: [\n    run: npm test\n  - x\n",
-            5,
+            3,
             "ci_runs_on_pull_requests",
         ),
     ] {

@@ -31,7 +31,9 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
             continue;
         }
         let triggers = Triggers {
-            pull_request: ["pull_request", "pull_request_target", "merge_group"].into_iter().any(has),
+            pull_request: ["pull_request", "pull_request_target", "merge_group"]
+                .into_iter()
+                .any(|event| has(event) && events[event]["types"].texts() != ["closed"]),
             default_push: has("push") && pushes_default_branch(&events["push"], &branches),
         };
         let mut template = Job::new(file, Link::new(file, 1, ""));
@@ -72,7 +74,9 @@ fn read_jobs<'a>(
         let (cells, is_parallel) = cells(matrix);
         job.parallel = job.parallel.or(is_parallel.then(|| Link::new(file, matrix.line, "matrix")));
         let scopes: Vec<Scope<'a, '_>> = cells.iter().filter_map(|cell| outer.for_job(node, cell)).collect();
-        if scopes.is_empty() || ci.jobs.len() > MAX_ITEMS {
+        let needs_absent_job =
+            !node["if"].exists() && node["needs"].texts().iter().any(|it| workflow["jobs"][*it]["if"].is_false());
+        if scopes.is_empty() || needs_absent_job || ci.jobs.len() > MAX_ITEMS {
             continue;
         }
         if node["uses"].exists() {

@@ -1,6 +1,6 @@
 //! The lines of a page's code that a reader would type into a shell.
 
-use super::document::Snippet;
+use super::document::{Document, Snippet};
 use crate::parse::text::logical_lines;
 use crate::pattern::regex;
 
@@ -74,4 +74,40 @@ pub(super) fn in_snippets(snippets: &[Snippet]) -> Vec<DocCommand> {
         }
     }
     commands
+}
+
+/// Whether the sentence around a command says not to run it.
+pub(crate) fn is_quoted_as_wrong(page: &Document<'_>, command: &DocCommand) -> bool {
+    let line = page.line(command.line);
+    if !regex!(r"(?i)no|n't|never|avoid|instead|rather|forbidden|removed|deprecated|gone|❌").is_match(line)
+        && command.block.is_none()
+    {
+        return false;
+    }
+    let Some(start) = command.block else {
+        let first_words = command.text.split(['$', '\\']).next().unwrap_or_default().trim();
+        let at = line.find(&format!("`{}`", command.text)).or_else(|| line.find(first_words)).unwrap_or_default();
+        let before = regex!(r"`[^`]*`").replace_all(&line[..at], "_");
+        let negation = regex!(
+            r"(?i)(?:\b(?:never|not|don'?t|avoid|no)\b\W*(?:\w+\W+){0,2}?(?:run|use|call|invoke|execute|using|running)\b[^.;:—,]*(?:,\s*(?:or )?(?:_,\s*(?:or )?)*)?|\b(?:not|never|avoid|no|instead of|rather than|forbidden:?)\W*(?:_\W+(?:or|nor)?\W*)*|❌[^.;✅]*)$"
+        );
+        let is_redirected = regex!(r"(?i)\b(?:without|instead|before|until|unless|use)\W*(?:\w+\W+)?$")
+            .is_match(&before)
+            && !regex!(r"(?i)(?:not|never|n't)\W+use\W*(?:\w+\W+)?$|instead of\W*$").is_match(&before);
+        return (negation.is_match(&before) && !is_redirected)
+            || regex!(r"(?i)^`[^`]*`\W*(?:does not exist|doesn't exist|was removed|is deprecated|is gone|no longer)")
+                .is_match(&line[at..]);
+    };
+    let wrong = regex!(r"(?i)❌|#\W*(?:wrong|bad|don'?t|do not|never|incorrect|avoid)\b");
+    let comment = (start..command.line)
+        .rev()
+        .map(|it| page.line(it).trim())
+        .take_while(|it| !it.is_empty())
+        .find(|it| it.starts_with('#'));
+    let lead = (start.saturating_sub(3)..start - 1).rev().map(|it| page.line(it)).find(|it| !it.trim().is_empty());
+    wrong.is_match(line)
+        || comment.is_some_and(|it| wrong.is_match(it))
+        || lead.is_some_and(|it| {
+            regex!(r"(?i)(?:❌|\b(?:never|do not|don't) (?:run|use)\b)[^.]*$").is_match(it) && !it.contains("instead")
+        })
 }

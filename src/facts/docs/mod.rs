@@ -9,7 +9,7 @@ mod plain;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub(crate) use commands::DocCommand;
+pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
 pub(crate) use document::{Document, Section};
 
 use super::{Facts, layout};
@@ -252,7 +252,12 @@ impl<'a> Facts<'a> {
             let others: Vec<&str> =
                 self.tree.files().iter().copied().filter(counts).filter(|it| !pages.contains(it)).collect();
             pages.extend(others);
-            self.tree.search(&pages, |path, text| Some((path, text.to_owned())))
+            self.tree.search(&pages, |path, text| {
+                Some((
+                    path,
+                    crate::parse::code::blank(text, regex!(r"(?s)<!--.*?-->").find_iter(text).map(|it| it.range())),
+                ))
+            })
         })
     }
 }

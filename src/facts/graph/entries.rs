@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::walker::{Shell, Walker};
 use super::{Graph, Kind, Origin, Trail};
-use crate::facts::docs::{DocCommand, Document};
+use crate::facts::docs::{DocCommand, Document, is_quoted_as_wrong};
 use crate::facts::layout;
 use crate::facts::tasks::hooks::PRE_COMMIT_FILES;
 use crate::facts::tasks::{Runner, ShellText};
@@ -158,7 +158,12 @@ impl<'a> Walker<'_, 'a> {
         let home =
             apps.owner(dir).map(|app| app.path).filter(|_| !layout::is_excluded_directory(dir)).unwrap_or_default();
         let (mut directory, mut section, mut after_clone) = (home.to_owned(), 0, false);
-        for (index, command) in page.commands.iter().enumerate().filter(|(_, command)| is_worth_running(command)) {
+        for (index, command) in page
+            .commands
+            .iter()
+            .enumerate()
+            .filter(|(_, command)| is_worth_running(command) && !is_quoted_as_wrong(page, command))
+        {
             let section_start = page.section_at(command.line).own_lines.start;
             if std::mem::replace(&mut section, section_start) != section_start {
                 home.clone_into(&mut directory);
@@ -219,8 +224,12 @@ impl<'a> Walker<'_, 'a> {
     fn directories_meant(&self, page: &Document<'a>, command: &DocCommand, home: &'a str) -> Vec<&'a str> {
         const MAX_TRIED: usize = 60;
         let titles = page.sections_around(command.line).map(|section| section.title.as_str());
-        let nearby =
-            page.numbered(page.section_at(command.line).own_lines.start..command.line + 2).map(|(_, text)| text);
+        let nearby = page
+            .numbered(
+                page.section_at(command.line).own_lines.start.max(command.line.saturating_sub(40))..command.line + 2,
+            )
+            .map(|(_, text)| text)
+            .filter(|text| text.len() < 2000);
         let context = titles.chain(nearby).collect::<Vec<_>>().join("\n").to_ascii_lowercase();
         let says_any = regex!(r"\b(?:each|any|every|that|the|a|specific|individual|per)[ -](?:\w+ )?(?:package|app|workspace|module|crate|project)(?:'s)? (?:dir|folder|root)|\b(?:in|inside|within|from) (?:each|any|a|the) (?:\w+ )?(?:package|workspace|app)\b|per-package").is_match(&context);
         let manifests = self.facts.apps().parts().flat_map(|part| part.roots.iter().copied());
@@ -241,6 +250,13 @@ impl<'a> Walker<'_, 'a> {
         };
         let mut dirs = vec![home, "", paths::parent(page.path)];
         dirs.extend(mentioned.chain(manifests.filter(is_meant)));
+        // A span that repeats a command which the page runs elsewhere with a `cd` means that directory.
+        let entered = page.commands.iter().filter(|it| {
+            command.block.is_none() && it.text.len() > command.text.len() && it.text.ends_with(&command.text)
+        });
+        dirs.extend(
+            entered.filter_map(|it| self.facts.tree.directory(&regex!(r"\bcd ([\w./-]*\w)").captures(&it.text)?[1])),
+        );
         let mut seen = BTreeSet::new();
         dirs.into_iter().filter(|dir| seen.insert(*dir)).take(MAX_TRIED).collect()
     }

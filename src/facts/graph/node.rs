@@ -179,7 +179,14 @@ impl<'a> Walker<'_, 'a> {
                 .into_iter()
                 .for_each(|directory| self.run_inner(&command, &Shell { directory, ..shell.clone() }));
         }
-        let name = if name == "t" && !is_run { "test" } else { name };
+        let name = if matches!(name, "t" | "it" | "cit" | "install-test" | "install-ci-test")
+            && !is_run
+            && !self.defines_script(name, &shell)
+        {
+            "test"
+        } else {
+            name
+        };
         let is_built_in = match manager {
             "npm" => !matches!(name, "test" | "start" | "stop" | "restart"),
             "bun" if matches!(name, "test" | "build") => true,

@@ -9,7 +9,7 @@ use crate::pattern::regex;
 pub(crate) fn purpose_of(name: &str) -> Option<Role> {
     let name = name.to_ascii_lowercase();
     let is_chore = regex!(
-        r"(?:^|[^a-z])(?:setup|prepare|install|clean|deps|data|db|generate|gen|update|report|upload|publish|release|docs?|image|env|init|fixtures?)(?:$|[^a-z])"
+        r"(?:^|[^a-z])(?:setup|prepare|install|clean|deps|data|db|sync|generate|gen|update|report|upload|publish|release|docs?|image|env|init|fixtures?)(?:$|[^a-z])"
     );
     let announced = [
         (Role::Lint, regex!(r"(?:^|[^a-z])lint(?:$|[^a-z])")),

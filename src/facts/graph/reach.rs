@@ -46,29 +46,30 @@ impl<'a> Facts<'a> {
             || (part.stack.is_none()
                 && part.sources.iter().any(|it| tool.handles(paths::extension(it)))
                 && tool.handles.iter().any(|it| it == "c"));
-        handles
-            && !self.ignores(tool, part)
-            && (part.main_sources.iter().any(accepted) || part.sources.is_empty())
-            && match tool.reach {
-                Reach::Repository => true,
-                Reach::Directory => self.directory_covers(&invocation.directory, part),
-                Reach::Paths if tool.has_role(Role::Test) => {
-                    self.tests_cover(invocation, &self.targets(invocation, tool), part)
-                }
-                Reach::Paths => paths_cover(self.targets(invocation, tool), part),
-                Reach::Modules => part.roots.iter().any(|root| {
-                    let is_member =
-                        self.workspaces().iter().any(|it| it.stack.id == part.stack_id() && it.members.contains(root));
-                    // Where no member could be read, the build is taken to include all that lies below it.
-                    *root == invocation.directory
-                        || (paths::is_within(root, &invocation.directory)
-                            && (is_member || self.workspace_around(root, part.stack_id()).is_none()))
-                }),
-                Reach::Cargo => self.cargo_covers(invocation, part),
-                Reach::Go => self.go_covers(invocation, tool, part),
-                Reach::Dotnet => self.dotnet_covers(invocation, part),
-                Reach::Tsconfig => !self.typescript_projects(invocation, part).is_empty(),
+        let reaches = || match tool.reach {
+            Reach::Repository => true,
+            Reach::Directory => self.directory_covers(&invocation.directory, part),
+            Reach::Paths if tool.has_role(Role::Test) => {
+                self.tests_cover(invocation, &self.targets(invocation, tool), part)
             }
+            Reach::Paths => paths_cover(self.targets(invocation, tool), part),
+            Reach::Modules => part.roots.iter().any(|root| {
+                let is_member =
+                    self.workspaces().iter().any(|it| it.stack.id == part.stack_id() && it.members.contains(root));
+                // Where no member could be read, the build is taken to include all that lies below it.
+                *root == invocation.directory
+                    || (paths::is_within(root, &invocation.directory)
+                        && (is_member || self.workspace_around(root, part.stack_id()).is_none()))
+            }),
+            Reach::Cargo => self.cargo_covers(invocation, part),
+            Reach::Go => self.go_covers(invocation, tool, part),
+            Reach::Dotnet => self.dotnet_covers(invocation, part),
+            Reach::Tsconfig => !self.typescript_projects(invocation, part).is_empty(),
+        };
+        handles
+            && reaches()
+            && (part.main_sources.iter().any(accepted) || part.sources.is_empty())
+            && !self.ignores(tool, part)
     }
 
     /// Like `covers`, for any tool with the role or for an unknown program with that purpose.
@@ -146,7 +147,12 @@ impl<'a> Facts<'a> {
                 None if word.contains('(') => {
                     targets.extend(paths::upward(&path).find(|it| !is_glob(it) && !it.contains('(')).map(str::to_owned))
                 }
-                None if is_glob(word) || word.contains('/') && !word.contains(':') => targets.push(path),
+                None if is_glob(word)
+                    || regex!(r"\.[a-z]{1,4}$").is_match(word) && !follows_flag(word, words)
+                    || word.contains('/') && !word.contains(':') =>
+                {
+                    targets.push(path)
+                }
                 None => {}
             }
         }
@@ -168,10 +174,7 @@ impl<'a> Facts<'a> {
 
     /// A file that is not code, right after a flag, is that flag's value.
     fn is_flag_value(&self, real: &str, word: &str, words: &[String]) -> bool {
-        let follows_flag = words.windows(2).any(|pair| {
-            pair[1] == word && pair[0].starts_with('-') && !regex!(r"check|write|diff|fix|^-[lw]$").is_match(&pair[0])
-        });
-        follows_flag && self.tree.file(real).is_some() && !layout::is_code(self.catalog, real)
+        follows_flag(word, words) && self.tree.file(real).is_some() && !layout::is_code(self.catalog, real)
     }
 
     /// A test runner is given tests, not sources: it covers the app whose tests those are.
@@ -300,11 +303,23 @@ impl<'a> Facts<'a> {
         if named.iter().all(|it| is_unknown(it)) {
             configs.extend(self.tree.nearest(directory, &["tsconfig.json"]).or_else(|| self.tsconfig_at(directory)));
         }
+        // Without references, a config in another app does not take this one in.
+        configs.retain(|config| {
+            builds
+                || paths::is_within(part.app, paths::parent(config))
+                || self.apps().owner(config).is_none_or(|it| it.path == part.app || it.path.is_empty())
+        });
         let projects = configs.into_iter().flat_map(|config| self.tsconfig_projects(config, builds));
         projects
             .filter(|project| part.main_sources.iter().any(|files| self.tsconfig_takes_in(project, files)))
             .collect()
     }
+}
+
+/// Whether a word comes right after a flag that may take a value.
+fn follows_flag(word: &str, words: &[String]) -> bool {
+    let takes_none = regex!(r"check|write|diff|fix|^-[lw]$");
+    words.windows(2).any(|pair| pair[1] == word && pair[0].starts_with('-') && !takes_none.is_match(&pair[0]))
 }
 
 fn is_most(files: &[&str], is_taken: impl Fn(&str) -> bool) -> bool {

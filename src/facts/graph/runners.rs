@@ -21,6 +21,7 @@ impl<'a> Walker<'_, 'a> {
         }
         let verb = rest.first().map_or("", String::as_str);
         match (words[0].as_str(), verb) {
+            ("make", _) if has_flag(rest, &["-n", "--dry-run"]) => return false,
             ("make", _) => self.make(rest, shell),
             ("just", _) if has_flag(rest, &["-l", "--fmt", "--choose"]) => return false,
             ("just", _) => self.just(rest, shell),

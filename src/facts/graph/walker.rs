@@ -130,7 +130,9 @@ impl<'f, 'a> Walker<'f, 'a> {
             script.text.contains("exit") && regex!(r#"\b(?:exit|return)\s+(?:"?\$|[1-9])"#).is_match(&script.text);
         (shell.path, shell.line, shell.advisory, shell.reraises) =
             (script.path, script.line, shell.advisory || script.advisory, reraises);
-        self.block(&parsed.statements, shell);
+        // After `set +e`, a script that never exits with a saved status forgives everything.
+        shell.advisory |= !reraises && script.text.contains("set +e") && script.text.contains("exit 0");
+        self.block(until_exit(&parsed.statements), shell);
         (shell.path, shell.line, shell.advisory, shell.reraises) = outer;
     }
 
@@ -166,7 +168,10 @@ impl<'f, 'a> Walker<'f, 'a> {
             Statement::Subshell(block) => self.block(block, &mut shell.clone()),
             Statement::If { condition, then, otherwise } => {
                 if !matches!(&condition[..], [only] if program_of(only) == Some("false")) {
+                    let outer = shell.advisory;
+                    shell.advisory |= !shell.reraises;
                     self.block(condition, shell);
+                    shell.advisory = outer;
                     self.block(then, shell);
                 }
                 // What the first branch set stands: it is the usual case more often than not.
@@ -210,7 +215,9 @@ impl<'f, 'a> Walker<'f, 'a> {
         let words: Vec<String> = command.words.iter().flat_map(|word| self.expand(word, shell)).collect();
         let Some(program) = words.first() else { return };
         self.statement += usize::from(shell.nesting == 0);
-        let shown = words.iter().map(|word| word.replace(&format!("{ROOT}/"), "").replace(ROOT, "."));
+        let shown = words
+            .iter()
+            .map(|word| word.replace(&format!("{ROOT}//"), "").replace(&format!("{ROOT}/"), "").replace(ROOT, "."));
         let link = Link::new(shell.path, first_line + command.row, shown.collect::<Vec<_>>().join(" "));
         let mut inner = Shell { line: link.line, trail: outer_trail.then(link), ..shell.clone() };
         for (name, value) in &command.environment {
@@ -305,6 +312,19 @@ fn program_of(statement: &Statement) -> Option<&str> {
         [shell::Part::Literal(program)] => Some(program),
         _ => None,
     }
+}
+
+/// What comes after an `exit` on a line of its own never runs.
+fn until_exit(script: &[Statement]) -> &[Statement] {
+    let row =
+        |statement: &Statement| if let Statement::Command(command) = statement { Some(command.row) } else { None };
+    let ends = |index: &usize| {
+        let starts_line = index
+            .checked_sub(1)
+            .is_none_or(|before| row(&script[before]).is_some_and(|it| Some(it) < row(&script[*index])));
+        program_of(&script[*index]) == Some("exit") && starts_line
+    };
+    (0..script.len()).find(ends).map_or(script, |index| &script[..=index])
 }
 
 /// Whether the right side of `||` turns a failure into a success for good.

@@ -42,7 +42,7 @@ pub(crate) struct FileFilter {
     directory: String,
     required: Vec<regex::Regex>,
     refused: Vec<regex::Regex>,
-    globs: Vec<globset::GlobMatcher>,
+    globs: Vec<Rc<globset::GlobMatcher>>,
 }
 
 impl FileFilter {

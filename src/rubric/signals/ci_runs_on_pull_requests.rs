@@ -35,7 +35,7 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
     match checks.first().and_then(|(triggers, it)| Some((triggers, Proof::of_chain(it.chain())?))) {
         Some((triggers, proof)) if triggers.pull_request => Ok(proof.noting("runs on pull requests")),
         Some((_, proof)) => {
-            let gap = Gap::missing("CI runs tests or linters, but not on pull requests").along(proof.chain().to_vec());
+            let gap = Gap::missing("CI runs tests or linters, but not on pull requests").at(proof.chain()[0].clone());
             Err(gap.next(format!("Add a pull or merge request trigger to {}.", proof.chain()[0].path)))
         }
         None => Err(Gap::missing("no CI job runs a test or lint command").at(Link::new(file, 1, ""))),

@@ -4,7 +4,7 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::graph::Invocation;
 use crate::pattern::regex;
-use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found, has_substance};
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
@@ -15,7 +15,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let with_content = |names: &[&str]| {
         dirs.iter()
             .flat_map(|dir| facts.tree.find_all(dir, names))
-            .find(|path| regex!(r"\w").is_match(&facts.code(path)))
+            .find(|path| has_substance(&facts.code(path)))
             .map(|path| Link::new(path, 1, ""))
     };
     let attempts = facts.devcontainers().into_iter().map(|path| devcontainer(facts, path)).chain([

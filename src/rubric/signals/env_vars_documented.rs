@@ -1,17 +1,16 @@
 //! A variable that only the code knows of is found by a crash.
 
-use std::collections::HashSet;
-
 use crate::evidence::{Link, list};
 use crate::facts::variables::ExampleKey;
-use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict};
+use crate::secrets::looks_live;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let (facts, variables) = (case.facts, case.facts.variables());
     let unscanned: Vec<&str> = variables.unscanned.iter().copied().collect();
     let remark = if unscanned.is_empty() { String::new() } else { format!("Not scanned: {}.", list(&unscanned, 6)) };
-    let mut gaps: Vec<Gap> = variables.examples.iter().filter(|key| looks_live(key)).map(credential).collect();
+    let mut gaps: Vec<Gap> =
+        variables.examples.iter().filter(|key| looks_live(&key.name, &key.value)).map(credential).collect();
     if variables.read.is_empty() && gaps.is_empty() {
         return Verdict::Skipped(
             format!("the sources read no variable of their own. {remark}").trim_end_matches(['.', ' ']).to_owned(),
@@ -47,24 +46,4 @@ fn credential(key: &ExampleKey<'_>) -> Gap {
     );
     gap.about(format!("credential {}", key.name))
         .next("Revoke the credential, and leave its value empty in the example.")
-}
-
-fn looks_live(key: &ExampleKey<'_>) -> bool {
-    let value = key.value.as_str();
-    let issued = regex!(
-        r"^(?:(?:AKIA|ASIA)[0-9A-Z]{16}$|gh[pousr]_\w{36}|github_pat_\w{40}|glpat-[\w-]{20}|[sr]k_live_\w{16}|sk-[\w-]{32}|xox[abprs]-[\w-]{20}|AIza[\w-]{35}|SG\.[\w-]{20,}\.[\w-]{20}|npm_\w{36}|hf_\w{30})"
-    );
-    let is_placeholder =
-        regex!(r"(?i)example|xxxx|your|change|replace|placeholder|dummy|sample|\.\.\.|[<$*]").is_match(value);
-    let variety = value.chars().collect::<HashSet<_>>().len();
-    let is_secret_name = regex!(r"(?:API_KEY|ACCESS_KEY|SECRET|TOKEN|PASSWORD)$").is_match(&key.name)
-        && !regex!(r"PUBLIC|PUBLISHABLE").is_match(&key.name);
-    let is_random = !regex!(r"(?i)secret|test|demo|0000|12345|abcde").is_match(value)
-        && value.len() >= 32
-        && variety >= 22
-        && regex!(r"^[\w+/=-]+$").is_match(value)
-        && [char::is_ascii_digit, char::is_ascii_lowercase, char::is_ascii_uppercase]
-            .iter()
-            .all(|class| value.chars().any(|it| class(&it)));
-    !is_placeholder && ((issued.is_match(value) && variety >= 10) || (is_secret_name && is_random))
 }

@@ -21,9 +21,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     pages.extend(linked);
     let (mut gaps, mut held, mut named) = (Vec::<Gap>::new(), Vec::new(), Vec::<&Invocation<'a>>::new());
     for page in &pages {
-        for (index, entry) in
-            graph.documented_in(page.path).filter(|(index, _)| !is_quoted_as_wrong(page, &page.commands[*index]))
-        {
+        for (index, entry) in graph.documented_in(page.path) {
             named.extend(graph.run_by(entry));
             for call in graph
                 .run_by(entry)
@@ -139,35 +137,4 @@ fn is_surely_a_command(command: &DocCommand, call: &Invocation<'_>) -> bool {
         && command.text.starts_with(call.program())
         && call.program().contains('/');
     !is_prose && !is_example && !is_bare_path && !is_listing
-}
-
-/// Whether the sentence around a command says not to run it.
-fn is_quoted_as_wrong(page: &Document<'_>, command: &DocCommand) -> bool {
-    let line = page.line(command.line);
-    let Some(start) = command.block else {
-        let first_words = command.text.split(['$', '\\']).next().unwrap_or_default().trim();
-        let at = line.find(&format!("`{}`", command.text)).or_else(|| line.find(first_words)).unwrap_or_default();
-        let before = regex!(r"`[^`]*`").replace_all(&line[..at], "_");
-        let negation = regex!(
-            r"(?i)(?:\b(?:never|not|don'?t|avoid|no)\b\W*(?:\w+\W+){0,2}?(?:run|use|call|invoke|execute|using|running)\b[^.;:—,]*(?:,\s*(?:or )?(?:_,\s*(?:or )?)*)?|\b(?:not|never|avoid|no|instead of|rather than|forbidden:?)\W*(?:_\W+(?:or|nor)?\W*)*|❌[^.;✅]*)$"
-        );
-        let is_redirected = regex!(r"(?i)\b(?:without|instead|before|until|unless|use)\W*(?:\w+\W+)?$")
-            .is_match(&before)
-            && !regex!(r"(?i)(?:not|never|n't)\W+use\W*(?:\w+\W+)?$|instead of\W*$").is_match(&before);
-        return (negation.is_match(&before) && !is_redirected)
-            || regex!(r"(?i)^`[^`]*`\W*(?:does not exist|doesn't exist|was removed|is deprecated|is gone|no longer)")
-                .is_match(&line[at..]);
-    };
-    let wrong = regex!(r"(?i)❌|#\W*(?:wrong|bad|don'?t|do not|never|incorrect|avoid)\b");
-    let comment = (start..command.line)
-        .rev()
-        .map(|it| page.line(it).trim())
-        .take_while(|it| !it.is_empty())
-        .find(|it| it.starts_with('#'));
-    let lead = (start.saturating_sub(3)..start - 1).rev().map(|it| page.line(it)).find(|it| !it.trim().is_empty());
-    wrong.is_match(line)
-        || comment.is_some_and(|it| wrong.is_match(it))
-        || lead.is_some_and(|it| {
-            regex!(r"(?i)(?:❌|\b(?:never|do not|don't) (?:run|use)\b)[^.]*$").is_match(it) && !it.contains("instead")
-        })
 }

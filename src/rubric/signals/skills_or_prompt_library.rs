@@ -62,7 +62,7 @@ fn problem(facts: &Facts<'_>, path: &str) -> Option<(usize, String)> {
     match Format::Yaml.parse(&front[1]) {
         Ok(data) => ["name", "description"]
             .iter()
-            .find(|key| data[**key].str().trim().is_empty())
+            .find(|key| matches!(data[**key].str().trim(), "" | "TODO" | "TBD"))
             .map(|key| (1, format!("has no `{key}` in its front matter"))),
         Err(error) => {
             facts.tree.warn(path, error.line, format!("its front matter is {}", error.message));
