@@ -52,6 +52,8 @@ pub(crate) enum FailOn {
     NewGap,
     ScoreDrop,
     LevelDrop,
+    /// No comparison gate, whatever the configuration or `--check` would set.
+    None,
 }
 
 /// What a workflow, action, orb or template from another repository runs.

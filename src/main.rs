@@ -2,9 +2,12 @@
 
 mod catalog;
 mod cli;
+mod compare;
 mod config;
 mod evidence;
 mod facts;
+#[cfg(feature = "online")]
+mod github;
 mod parse;
 mod paths;
 mod pattern;

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use crate::catalog::Group;
+use crate::config::{FailOn, Gates};
 use crate::snapshot::Selection;
 
 /// Scores how much of a repository an AI coding agent can verify.
@@ -27,6 +28,11 @@ pub(super) enum Command {
     Scan(ScanArguments),
     /// Say what a signal wants, and why this repository got its verdict
     Explain(ExplainArguments),
+    /// Compare two saved JSON reports
+    Diff(DiffArguments),
+    /// Run as the GitHub Action, which sets the variables that this reads
+    #[command(hide = true)]
+    Action,
     /// Print the JSON Schema of the report
     Schema,
 }
@@ -43,12 +49,49 @@ pub(super) struct ScanArguments {
     pub(super) group: Option<Group>,
     #[command(flatten)]
     pub(super) output: Output,
+    /// Also score the merge base with this revision, and report what changed
+    #[arg(long, value_name = "REV", help_heading = "What to read")]
+    pub(super) base: Option<String>,
+    #[command(flatten)]
+    pub(super) gates: GateArguments,
+}
+
+#[derive(Args)]
+pub(super) struct DiffArguments {
+    /// A report saved with `--format json`
+    pub(super) before: PathBuf,
+    /// A later one
+    pub(super) after: PathBuf,
+    #[command(flatten)]
+    pub(super) output: Output,
+    #[command(flatten)]
+    pub(super) gates: GateArguments,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Gates")]
+pub(super) struct GateArguments {
     /// Exit with 1 when the score is below this
-    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Gates")]
-    pub(super) fail_under: Option<f64>,
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under: Option<f64>,
     /// Exit with 1 when the level is below this
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5), help_heading = "Gates")]
-    pub(super) fail_level: Option<u8>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5))]
+    fail_level: Option<u8>,
+    /// Exit with 1 on these changes against the base
+    #[arg(long, value_name = "CHANGES", value_delimiter = ',')]
+    pub(super) fail_on: Vec<FailOn>,
+    /// Fail on a regression, unless `--fail-on` or the configuration names other changes
+    #[arg(long)]
+    check: bool,
+}
+
+impl GateArguments {
+    /// These gates, then the configured ones, then the default of `--check`.
+    pub(super) fn over(&self, configured: &Gates) -> Gates {
+        let fail_on = Some(self.fail_on.clone()).filter(|changes| !changes.is_empty());
+        let default = Gates { fail_on: self.check.then(|| vec![FailOn::Regression]), ..Gates::default() };
+        Gates { fail_under: self.fail_under, fail_level: self.fail_level, fail_on }.or(configured).or(&default)
+    }
 }
 
 #[derive(Args)]
@@ -70,6 +113,9 @@ pub(super) struct Reading {
     /// A commit, branch or tag [default: HEAD]
     #[arg(long, group = "source")]
     rev: Option<String>,
+    /// The index: what the next commit will hold
+    #[arg(long, group = "source")]
+    staged: bool,
     /// The files on disk, without the ignored ones
     #[arg(long, group = "source")]
     worktree: bool,
@@ -82,14 +128,19 @@ impl Reading {
     pub(super) fn selection(&self) -> Selection<'_> {
         match &self.rev {
             Some(revision) => Selection::Revision(revision),
+            None if self.staged => Selection::Staged,
             None if self.worktree => Selection::Worktree,
             None => Selection::Head,
         }
     }
 
     pub(super) fn as_of(&self) -> Date {
-        self.as_of.unwrap_or_else(|| Offset::UTC.to_datetime(Timestamp::now()).date())
+        self.as_of.unwrap_or_else(today)
     }
+}
+
+pub(super) fn today() -> Date {
+    Offset::UTC.to_datetime(Timestamp::now()).date()
 }
 
 #[derive(Args)]
@@ -107,6 +158,9 @@ pub(super) struct Output {
     /// Write another format from the same scan; repeatable
     #[arg(long, value_name = "FORMAT=FILE", value_parser = format_and_file)]
     pub(super) also: Vec<(Format, PathBuf)>,
+    /// Print no text report, only what failed a gate
+    #[arg(long, short)]
+    pub(super) quiet: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -114,6 +168,8 @@ pub(super) enum Format {
     Text,
     Markdown,
     Json,
+    Sarif,
+    Github,
 }
 
 fn percent(text: &str) -> Result<f64, String> {

@@ -1,7 +1,7 @@
 //! The conditions that turn a report into a failing exit code.
 
-use crate::config::Gates;
-use crate::report::{Gate, Report};
+use crate::config::{FailOn, Gates};
+use crate::report::{ChangeKind, Gate, Report};
 
 pub(super) fn check(report: &Report, gates: &Gates) -> Vec<Gate> {
     let score = report.score;
@@ -16,5 +16,33 @@ pub(super) fn check(report: &Report, gates: &Gates) -> Vec<Gate> {
     let level = gates.fail_level.map(|least| {
         gate("fail-level", score.level >= least, format!("the level is {}, and {least} is required", score.level))
     });
-    under.into_iter().chain(level).collect()
+    let compared = gates.fail_on.iter().flatten().filter(|_| report.changes.is_some()).filter_map(|condition| {
+        let base = report.base.unwrap_or(score);
+        let counted = |name: &str, kind, noun: &str| {
+            let count = report.changes_of(kind).filter(|change| change.finding.muted.is_none()).count();
+            gate(name, count == 0, format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        };
+        Some(match condition {
+            FailOn::Regression => counted("regression", ChangeKind::Regression, "regression"),
+            FailOn::NewGap => counted("new-gap", ChangeKind::NewGap, "new gap"),
+            FailOn::ScoreDrop => gate(
+                "score-drop",
+                score.percent >= base.percent,
+                format!("the score went from {:.1}% to {:.1}%", base.percent, score.percent),
+            ),
+            FailOn::LevelDrop => gate(
+                "level-drop",
+                score.level >= base.level,
+                format!("the level went from {} to {}", base.level, score.level),
+            ),
+            FailOn::None => return None,
+        })
+    });
+    under.into_iter().chain(level).chain(compared).collect()
+}
+
+/// Whether a gate is about the change, and not about the state that it leads to.
+#[cfg(feature = "online")]
+pub(super) fn compares(gate: &Gate) -> bool {
+    !gate.name.starts_with("fail-")
 }

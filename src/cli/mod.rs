@@ -1,6 +1,9 @@
 //! The command line: arguments in, text and an exit code out.
 
+#[cfg(feature = "online")]
+mod action;
 mod arguments;
+mod diff;
 mod explain;
 mod gates;
 mod output;
@@ -21,6 +24,11 @@ pub(crate) fn run() -> ExitCode {
     let gates_passed = match cli.command.unwrap_or(Command::Scan(cli.scan)) {
         Command::Scan(arguments) => scan::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments).map(|()| true),
+        Command::Diff(arguments) => diff::run(&arguments),
+        #[cfg(feature = "online")]
+        Command::Action => action::run(),
+        #[cfg(not(feature = "online"))]
+        Command::Action => Err(anyhow::anyhow!("this build has no network support; install with `--features online`")),
         Command::Schema => output::print(include_str!("../../schema/report.schema.json")).map(|()| true),
     };
     match gates_passed {

@@ -8,8 +8,8 @@ use anstyle::AnsiColor;
 use anyhow::{Context, Result};
 
 use super::arguments::{Format, Output};
-use crate::catalog::Group;
-use crate::report::{Report, markdown, printable, text};
+use crate::catalog::{Catalog, Group};
+use crate::report::{Report, annotations, markdown, printable, sarif, text};
 
 /// Colour is dropped unless stdout is a terminal that wants it. A reader that has left is no error.
 pub(super) fn print(text: &str) -> Result<()> {
@@ -36,30 +36,46 @@ pub(super) fn warn_of(report: &Report) {
     }
 }
 
-pub(super) fn deliver(report: &Report, output: &Output, group: Option<Group>) -> Result<()> {
-    let (main, extension) = render(report, output.format, group);
+/// Says whether every gate passed.
+pub(super) fn deliver(report: &Report, output: &Output, group: Option<Group>) -> Result<bool> {
+    let failed: Vec<_> = report.gates.iter().filter(|gate| !gate.passed).collect();
+    if !output.quiet || !failed.is_empty() {
+        warn_of(report);
+    }
+    let extension = match output.format {
+        Format::Text | Format::Github => "txt",
+        Format::Markdown => "md",
+        Format::Json => "json",
+        Format::Sarif => "sarif",
+    };
     let in_directory =
         output.output_dir.as_ref().map(|dir| dir.join(format!("agent-readiness-{}.{extension}", report.as_of)));
     let file = output.output.clone().or(in_directory);
-    file.as_deref().map_or_else(|| print(&main), |file| save(file, &main))?;
+    match &file {
+        Some(file) => save(file, report, output.format, group)?,
+        None if output.quiet && output.format == Format::Text => print(&text::failures(report))?,
+        None => print(&render(report, output.format, group))?,
+    }
     // The text report names its gates itself, but only where it is seen.
-    for gate in report.gates.iter().filter(|gate| !gate.passed && (file.is_some() || output.format != Format::Text)) {
+    for gate in failed.iter().filter(|_| file.is_some() || output.format != Format::Text) {
         tell("gate failed", &printable(&format!("{}: {}", gate.name, gate.detail)));
     }
-    output.also.iter().try_for_each(|(format, file)| save(file, &render(report, *format, group).0))
+    output.also.iter().try_for_each(|(format, file)| save(file, report, *format, group))?;
+    Ok(failed.is_empty())
 }
 
-/// The report's text, and the extension of a file that holds it.
-fn render(report: &Report, format: Format, group: Option<Group>) -> (String, &'static str) {
+fn render(report: &Report, format: Format, group: Option<Group>) -> String {
     match format {
-        Format::Text => (text::render(report, group), "txt"),
-        Format::Markdown => (markdown::render(report, group), "md"),
-        Format::Json => (report.to_json(group), "json"),
+        Format::Text => text::render(report, group),
+        Format::Markdown => markdown::render(report, group),
+        Format::Json => report.to_json(group),
+        Format::Sarif => sarif::render(report, Catalog::built_in(), group),
+        Format::Github => annotations::render(report, group),
     }
 }
 
-fn save(file: &Path, text: &str) -> Result<()> {
-    let plain = anstream::adapter::strip_str(text).to_string();
+pub(super) fn save(file: &Path, report: &Report, format: Format, group: Option<Group>) -> Result<()> {
+    let plain = anstream::adapter::strip_str(&render(report, format, group)).to_string();
     let written = fs::create_dir_all(file.parent().unwrap_or(Path::new(""))).and_then(|()| fs::write(file, plain));
     written.with_context(|| format!("cannot write {}", file.display()))
 }

@@ -30,6 +30,17 @@ pub(crate) fn assemble<'a>(
         .collect();
     let stack_ids =
         |app: &crate::facts::apps::App<'a>| app.parts.iter().filter_map(|part| Some(part.stack?.id.clone())).collect();
+    let package_name = |dir| {
+        ["package.json", "Cargo.toml", "pyproject.toml", "composer.json", "pom.xml"]
+            .iter()
+            .find_map(|it| facts.package_name(dir, it))
+    };
+    let anchor = facts.docs().readme.as_ref().map(|readme| readme.path).or(facts
+        .tree
+        .files()
+        .iter()
+        .copied()
+        .min_by_key(|it| (it.contains('/'), it.starts_with('.'))));
     Report {
         schema: SCHEMA.to_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -42,7 +53,11 @@ pub(crate) fn assemble<'a>(
             .apps()
             .list
             .iter()
-            .map(|app| AppReport { path: paths::shown(app.path).to_owned(), stacks: stack_ids(app) })
+            .map(|app| AppReport {
+                path: paths::shown(app.path).to_owned(),
+                stacks: stack_ids(app),
+                name: package_name(app.path),
+            })
             .collect(),
         score: Score::of(signals.iter().map(SignalReport::ratio)),
         signals,
@@ -50,11 +65,14 @@ pub(crate) fn assemble<'a>(
         gates: Vec::new(),
         warnings: facts.tree.warnings(),
         notes: notes(facts, as_of),
+        anchor: anchor.map(str::to_owned),
+        base: None,
+        changes: None,
     }
 }
 
 /// Made of nothing that changes when lines move.
-pub(crate) fn fingerprint(signal: &str, app: Option<&str>, stack: Option<&str>, subject: &str) -> String {
+fn fingerprint(signal: &str, app: Option<&str>, stack: Option<&str>, subject: &str) -> String {
     let digest = Sha256::digest([signal, app.unwrap_or_default(), stack.unwrap_or_default(), subject].join("\0"));
     digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
@@ -81,6 +99,7 @@ impl<'a> Assembly<'_, 'a> {
             chain: Vec::new(),
             items: Vec::new(),
             determinism: signal.determinism.clone(),
+            muted: self.muted(),
         };
         let rationale = match verdict {
             Verdict::Skipped(reason) => format!("Skipped: {reason}."),
@@ -129,6 +148,11 @@ impl<'a> Assembly<'_, 'a> {
         report
     }
 
+    fn muted(&self) -> Option<String> {
+        let mute = self.facts.config.mute.iter().find(|it| it.signal == self.signal.id && it.holds_on(self.as_of));
+        mute.map(|mute| mute.reason.clone())
+    }
+
     fn add_finding(&mut self, part: Option<&Judged<'a>>, gap: &Gap) {
         let (facts, signal) = (self.facts, self.signal);
         let (app, stack) =
@@ -166,12 +190,7 @@ impl<'a> Assembly<'_, 'a> {
             next: gap.next.clone().unwrap_or_else(|| signal.next.clone()),
             fix: Some(signal.fix),
             chain: gap.chain.clone(),
-            muted: facts
-                .config
-                .mute
-                .iter()
-                .find(|it| it.signal == signal.id && it.holds_on(self.as_of))
-                .map(|it| it.reason.clone()),
+            muted: self.muted(),
         });
     }
 }
@@ -194,6 +213,18 @@ fn app_verdicts(parts: &[Judged<'_>]) -> Vec<AppVerdict> {
             pass,
             stacks: parts.iter().filter_map(|part| Some((part.stack?.id.clone(), part.outcome.is_ok()))).collect(),
             chain: chains.flatten().cloned().collect(),
+            proof: parts
+                .iter()
+                .filter(|_| !pass)
+                .filter_map(|part| part.outcome.as_ref().ok())
+                .flat_map(Proof::chain)
+                .cloned()
+                .collect(),
+            waived: parts
+                .iter()
+                .filter(|part| part.outcome.as_ref().is_ok_and(|it| it.is_waiver))
+                .map(|part| part.stack.map(|it| it.id.clone()).unwrap_or_default())
+                .collect(),
         }
     };
     parts.chunk_by(|a, b| a.app == b.app).map(verdict).collect()

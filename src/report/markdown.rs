@@ -50,16 +50,15 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
         format!("- as_of: {}", report.as_of),
         format!("- Commit: {}", escape(&report.shown_source(usize::MAX))),
         format!("- Apps ({}): {}", apps.len(), escape(&list(&apps, 100))),
-        format!("- Score: **{score}**: {}", score.reading()),
+        format!("- Score: **{}**: {}", report.score_with_change(), score.reading()),
         format!(
             "- Signals: {} scored, {} skipped; none of the repository's commands was run",
             score.scored, score.skipped
         ),
     ];
     lines.extend(report.notes.iter().map(|note| format!("- Note: {}", prose(note))));
-    lines.extend(report.gates.iter().map(|it| {
-        format!("- Gate {}: {}; {}", it.name, if it.passed { "passed" } else { "**failed**" }, prose(&it.detail))
-    }));
+    lines.extend(report.gates.iter().map(gate));
+    lines.extend(super::changes::markdown(report, "##"));
     lines.push("\n## Groups\n\n| Group | Score | Scored | Skipped |\n| --- | --: | --: | --: |".to_owned());
     for listed in Group::ALL {
         let score = report.group_score(listed);
@@ -94,6 +93,10 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
         );
     }
     lines.join("\n") + "\n"
+}
+
+pub(super) fn gate(gate: &super::Gate) -> String {
+    format!("- Gate {}: {}; {}", gate.name, if gate.passed { "passed" } else { "**failed**" }, prose(&gate.detail))
 }
 
 fn gaps(report: &Report, group: Option<Group>) -> Vec<String> {

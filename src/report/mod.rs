@@ -1,8 +1,11 @@
 //! The report, its score and its renderers. `schema/report.schema.json` describes the JSON.
 
+pub(crate) mod annotations;
 mod assemble;
+pub(crate) mod changes;
 pub(crate) mod explain;
 pub(crate) mod markdown;
+pub(crate) mod sarif;
 mod score;
 pub(crate) mod text;
 
@@ -39,12 +42,39 @@ pub(crate) struct Report {
     /// What a reader must know to weigh the verdicts: configuration, fallbacks, pipelines that were not read.
     #[serde(default)]
     pub(crate) notes: Vec<String>,
+    /// A file that exists, for findings that have no place of their own in formats that need one.
+    #[serde(default)]
+    pub(crate) anchor: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) base: Option<Score>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Vec<Change>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Change {
+    pub(crate) kind: ChangeKind,
+    pub(crate) finding: Finding,
+    /// The file whose deletion caused a regression.
+    #[serde(default)]
+    pub(crate) deleted: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum ChangeKind {
+    Regression,
+    NewGap,
+    Improvement,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct AppReport {
     pub(crate) path: String,
     pub(crate) stacks: Vec<String>,
+    /// Its package's name, by which two saved reports know a moved app.
+    #[serde(default)]
+    pub(crate) name: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -65,6 +95,9 @@ pub(crate) struct SignalReport {
     pub(crate) items: Vec<Item>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) determinism: Option<String>,
+    /// The reason that the configuration gives for muting it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) muted: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +106,12 @@ pub(crate) struct AppVerdict {
     pub(crate) pass: bool,
     pub(crate) stacks: BTreeMap<String, bool>,
     pub(crate) chain: Vec<Link>,
+    /// The chains of the stacks that pass, in an app that fails for another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) proof: Vec<Link>,
+    /// The stacks that pass only because the requirement does not apply yet. An app without one has the empty id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) waived: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -141,12 +180,32 @@ impl Report {
         group.is_none() || self.signal(&finding.signal).map(|signal| signal.group) == group
     }
 
+    /// The findings that no change brought, those of group 2 first.
+    pub(crate) fn old_gaps(&self) -> Vec<&Finding> {
+        let changed: std::collections::BTreeSet<_> = self
+            .changes
+            .iter()
+            .flatten()
+            .filter(|it| it.kind != ChangeKind::Improvement)
+            .map(|it| &it.finding.fingerprint)
+            .collect();
+        let mut gaps: Vec<&Finding> = self.findings.iter().filter(|it| !changed.contains(&it.fingerprint)).collect();
+        gaps.sort_by_key(|it| self.signal(&it.signal).map(|signal| (signal.group != Group::Feedback, signal.group)));
+        gaps
+    }
+
+    pub(crate) fn place_of(&self, finding: &Finding) -> Option<Location> {
+        finding.location.clone().or_else(|| Some(Location { path: self.anchor.clone()?, line: 1 }))
+    }
+
     /// What was read, with the first `digits` of its commit.
     pub(crate) fn shown_source(&self, digits: usize) -> String {
         let commit = self.commit.as_ref().map(|id| id.chars().take(digits).collect::<String>());
         match (self.source, commit) {
             (Source::Commit, Some(commit)) => commit,
             (Source::Commit, None) => "no commit".to_owned(),
+            (Source::Staged, Some(commit)) => format!("staged on {commit}"),
+            (Source::Staged, None) => "staged".to_owned(),
             (Source::Worktree, Some(commit)) => format!("work tree on {commit}"),
             (Source::Worktree, None) => "files on disk".to_owned(),
         }

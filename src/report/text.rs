@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Finding, Report, SignalReport, printable};
+use super::{ChangeKind, Finding, Gate, Report, SignalReport, changes, printable};
 use crate::catalog::Group;
 use crate::evidence::{list, shorten};
 
@@ -20,8 +20,14 @@ const BAR_WIDTH: u8 = 20;
 
 pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
     let mut lines = header(report);
-    let mut has_gaps = false;
-    for listed in GAP_ORDER.into_iter().filter(|it| group.is_none_or(|only| only == *it)) {
+    let changed = changes::text(report, &ChangeKind::ALL);
+    if report.changes.is_some() {
+        lines.push(String::new());
+        lines.extend(if changed.is_empty() { vec!["No verdict changed.".to_owned()] } else { changed });
+    }
+    let mut has_gaps = !report.findings.is_empty() && group.is_none();
+    // Beside a comparison, the old gaps would bury what changed. `--group` still lists them.
+    for listed in GAP_ORDER.into_iter().filter(|it| group.map_or(report.changes.is_none(), |only| only == *it)) {
         let gaps = gaps(report, listed, group.is_some());
         if !gaps.is_empty() {
             lines.extend([
@@ -33,15 +39,30 @@ pub(crate) fn render(report: &Report, group: Option<Group>) -> String {
         lines.extend(gaps);
     }
     lines.push(String::new());
-    for gate in &report.gates {
-        let (style, word) = if gate.passed { (GOOD, "passed") } else { (BAD, "failed") };
-        lines.push(format!("{style}Gate {} {word}{style:#}: {}", gate.name, printable(&gate.detail)));
-    }
+    lines.extend(report.gates.iter().map(gate));
     let opening = if has_gaps { "" } else { "No gaps. " };
     lines.push(format!(
         "{DIM}{opening}No command was run. `readylint explain SIGNAL` shows the evidence for any verdict.{DIM:#}"
     ));
     lines.join("\n") + "\n"
+}
+
+/// Nothing where every gate passed, and otherwise only what failed one.
+pub(crate) fn failures(report: &Report) -> String {
+    let failed: Vec<&Gate> = report.gates.iter().filter(|gate| !gate.passed).collect();
+    let blocks = |kind: &ChangeKind| {
+        failed.iter().any(|gate| {
+            gate.name.ends_with("-drop")
+                || gate.name == if *kind == ChangeKind::NewGap { "new-gap" } else { "regression" }
+        })
+    };
+    let kinds: Vec<ChangeKind> = [ChangeKind::Regression, ChangeKind::NewGap].into_iter().filter(blocks).collect();
+    changes::text(report, &kinds).into_iter().chain(failed.into_iter().map(gate)).map(|line| line + "\n").collect()
+}
+
+fn gate(gate: &Gate) -> String {
+    let (style, word) = if gate.passed { (GOOD, "passed") } else { (BAD, "failed") };
+    format!("{style}Gate {} {word}{style:#}: {}", gate.name, printable(&gate.detail))
 }
 
 fn header(report: &Report) -> Vec<String> {
@@ -62,8 +83,9 @@ fn header(report: &Report) -> Vec<String> {
     lines.extend(report.notes.iter().map(|note| format!("{:<10} {}", "Note", printable(note))));
     let score = report.score;
     lines.push(format!(
-        "{:<10} {BOLD}{score}{BOLD:#}: {} ({} scored, {} skipped)",
+        "{:<10} {BOLD}{}{BOLD:#}: {} ({} scored, {} skipped)",
         "Score",
+        report.score_with_change(),
         score.reading(),
         score.scored,
         score.skipped

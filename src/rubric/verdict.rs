@@ -12,16 +12,18 @@ pub(crate) struct Proof {
     chain: Vec<Link>,
     /// What the chain shows, where that does not speak for itself.
     pub(crate) note: String,
+    /// It passes only because the requirement does not apply yet.
+    pub(crate) is_waiver: bool,
 }
 
 impl Proof {
     pub(crate) fn new(link: Link) -> Self {
-        Self { chain: vec![link], note: String::new() }
+        Self { chain: vec![link], note: String::new(), is_waiver: false }
     }
 
     /// `None` for an empty chain.
     pub(crate) fn of_chain(chain: Vec<Link>) -> Option<Self> {
-        (!chain.is_empty()).then(|| Self { chain, note: String::new() })
+        (!chain.is_empty()).then(|| Self { chain, note: String::new(), is_waiver: false })
     }
 
     pub(crate) fn then(mut self, links: impl IntoIterator<Item = Link>) -> Self {
@@ -35,6 +37,10 @@ impl Proof {
 
     pub(crate) fn noting(self, note: impl Into<String>) -> Self {
         Self { note: note.into(), ..self }
+    }
+
+    pub(crate) fn waiver(link: Link) -> Self {
+        Self { is_waiver: true, ..Self::new(link) }
     }
 
     pub(crate) fn chain(&self) -> &[Link] {
@@ -118,6 +124,11 @@ pub(crate) enum Verdict<'a> {
 }
 
 impl Verdict<'_> {
+    /// A repo signal with the things that are in order, whatever its outcome.
+    pub(crate) fn holding(outcome: Outcome, held: Vec<(String, Link)>) -> Self {
+        Self::Repo { result: outcome.map_err(|gap| vec![gap]), parts: Vec::new(), held, remark: String::new() }
+    }
+
     /// A repo signal that passes with `proof` unless there are gaps.
     pub(crate) fn itemised(proof: Option<Proof>, gaps: Vec<Gap>, held: Vec<(String, Link)>, remark: String) -> Self {
         let result = proof.filter(|_| gaps.is_empty()).ok_or(gaps);
@@ -127,11 +138,6 @@ impl Verdict<'_> {
 
 impl From<Outcome> for Verdict<'_> {
     fn from(outcome: Outcome) -> Self {
-        Self::Repo {
-            result: outcome.map_err(|gap| vec![gap]),
-            parts: Vec::new(),
-            held: Vec::new(),
-            remark: String::new(),
-        }
+        Self::holding(outcome, Vec::new())
     }
 }

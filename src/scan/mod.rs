@@ -1,7 +1,11 @@
 //! The one way through: a snapshot and a date become a report.
 
+mod against_base;
+
 use anyhow::Result;
 use jiff::civil::Date;
+
+pub(crate) use against_base::scan_against;
 
 use crate::catalog::Catalog;
 use crate::config::{self, Config};

@@ -1,4 +1,4 @@
-//! The tree of one commit, read from the object database.
+//! The tree of one commit or of the index, read from the object database.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -18,6 +18,7 @@ pub(super) struct CommitSnapshot {
     commit: Option<(Oid, Date)>,
     entries: Vec<Entry>,
     blobs: Vec<Oid>,
+    source: Source,
 }
 
 impl CommitSnapshot {
@@ -48,7 +49,15 @@ impl CommitSnapshot {
             }
         }
         let git_dir = repository.path().to_owned();
-        Ok(Self { git_dir, idle: Mutex::new(vec![repository]), commit: dated, entries, blobs })
+        Ok(Self { git_dir, idle: Mutex::new(vec![repository]), commit: dated, entries, blobs, source: Source::Commit })
+    }
+
+    /// The index, standing on `head`.
+    pub(super) fn staged(repository: Repository, head: Option<Oid>) -> Result<Self> {
+        let (entries, blobs) = super::index::entries(&repository)?;
+        let commit =
+            head.map(|id| repository.find_commit(id).map(|commit| (id, history::date_of(&commit)))).transpose()?;
+        Ok(Self { commit, entries, blobs, source: Source::Staged, ..Self::new(repository, None)? })
     }
 
     fn with_repository<T>(&self, work: impl FnOnce(&Repository) -> Result<T, git2::Error>) -> Result<T, git2::Error> {
@@ -79,7 +88,11 @@ impl Snapshot for CommitSnapshot {
     }
 
     fn source(&self) -> Source {
-        Source::Commit
+        self.source
+    }
+
+    fn content_id(&self, index: usize) -> Option<Oid> {
+        Some(self.blobs[index])
     }
 
     fn commit(&self) -> Option<(String, Date)> {
@@ -87,7 +100,13 @@ impl Snapshot for CommitSnapshot {
     }
 
     fn last_change(&self, paths: &[String], since: Date) -> LastChange {
-        let Some((id, _)) = self.commit else { return LastChange::NoHistory };
+        let Some((id, _)) = self.commit else { return LastChange::Uncommitted };
+        let held =
+            |path: &String| self.entries.iter().position(|entry| entry.path == *path).map(|index| self.blobs[index]);
+        let committed = self.with_repository(|repository| history::versions(&repository.find_commit(id)?, paths));
+        if committed.is_ok_and(|committed| !committed.into_iter().eq(paths.iter().map(held))) {
+            return LastChange::Uncommitted;
+        }
         self.with_repository(|repository| history::last_change(repository, id, paths, since))
             .unwrap_or(LastChange::Hidden)
     }

@@ -41,7 +41,7 @@ pub(super) fn last_change(
     }
 }
 
-fn versions(commit: &Commit<'_>, paths: &[String]) -> Result<Vec<Option<Oid>>, git2::Error> {
+pub(super) fn versions(commit: &Commit<'_>, paths: &[String]) -> Result<Vec<Option<Oid>>, git2::Error> {
     let tree = commit.tree()?;
     Ok(paths.iter().map(|path| tree.get_path(Path::new(path)).ok().map(|entry| entry.id())).collect())
 }

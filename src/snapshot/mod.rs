@@ -1,8 +1,9 @@
-//! Paths, bytes and history of a commit or a folder. Nothing here parses content.
+//! Paths, bytes and history of a commit, the index or a folder. Nothing here parses content.
 
 mod commit;
 mod folder;
 mod history;
+mod index;
 #[cfg(test)]
 pub(crate) mod memory;
 mod open;
@@ -11,7 +12,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Warning;
-pub(crate) use open::{Selection, is_in_repository, open};
+pub(crate) use open::{Selection, is_in_repository, open, open_base};
 
 /// Files larger than this are not read. The largest lockfiles in use stay well below it.
 pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;
@@ -21,6 +22,16 @@ pub(crate) enum Kind {
     File,
     Symlink,
     Submodule,
+}
+
+impl Kind {
+    fn of_mode(mode: u32) -> Self {
+        match mode & 0o170_000 {
+            0o120_000 => Self::Symlink,
+            0o160_000 => Self::Submodule,
+            _ => Self::File,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -33,6 +44,7 @@ pub(crate) struct Entry {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Source {
     Commit,
+    Staged,
     Worktree,
 }
 
@@ -55,6 +67,11 @@ pub(crate) trait Snapshot: Sync {
 
     /// The bytes of `entries()[index]`, or why they cannot be had. A symlink gives its target.
     fn read(&self, index: usize) -> Result<Vec<u8>, String>;
+
+    /// The same for two entries exactly when their bytes are.
+    fn content_id(&self, index: usize) -> Option<git2::Oid> {
+        git2::Oid::hash_object(git2::ObjectType::Blob, &self.read(index).ok()?).ok()
+    }
 
     /// What was left out of the entries because it could not be listed.
     fn warnings(&self) -> &[Warning] {

@@ -13,6 +13,7 @@ use super::folder::FolderSnapshot;
 pub(crate) enum Selection<'a> {
     Head,
     Revision(&'a str),
+    Staged,
     Worktree,
 }
 
@@ -31,6 +32,9 @@ pub(crate) fn open(path: &Path, selection: Selection<'_>) -> Result<Opened> {
     // Hashing every blob again costs more than reading it, and git itself does not.
     git2::opts::strict_hash_verification(false);
     let Some(repository) = enclosing_repository(&folder).with_context(|| format!("cannot read {shown}"))? else {
+        if let Selection::Staged = selection {
+            bail!("{shown} is not a git repository, so nothing is staged in it");
+        }
         if let Selection::Revision(revision) = selection {
             bail!("{shown} is not a git repository, so it has no revision `{revision}`");
         }
@@ -47,14 +51,39 @@ pub(crate) fn open(path: &Path, selection: Selection<'_>) -> Result<Opened> {
             let commit = repository.revparse_single(revision).and_then(|object| object.peel_to_commit());
             Some(commit.map_err(|error| anyhow!("{shown} has no commit `{revision}`: {}", error.message()))?.id())
         }
-        Selection::Head => match repository.head().and_then(|head| head.peel_to_commit()) {
+        Selection::Staged if repository.is_bare() => bail!("{shown} is a bare repository and has no index"),
+        Selection::Head | Selection::Staged => match repository.head().and_then(|head| head.peel_to_commit()) {
             Ok(commit) => Some(commit.id()),
             Err(error) if error.code() == ErrorCode::UnbornBranch => None,
             Err(error) => bail!("cannot read HEAD of {shown}: {}", error.message()),
         },
     };
-    let snapshot = CommitSnapshot::new(repository, commit).with_context(|| format!("cannot read {shown}"))?;
+    let read = if let Selection::Staged = selection { CommitSnapshot::staged } else { CommitSnapshot::new };
+    let snapshot = read(repository, commit).with_context(|| format!("cannot read {shown}"))?;
     Ok(Opened { snapshot: Box::new(snapshot), name })
+}
+
+/// The merge base of `head` with a revision. `None` for `HEAD` before the first commit.
+pub(crate) fn open_base(path: &Path, revision: &str, head: &dyn Snapshot) -> Result<Option<Box<dyn Snapshot>>> {
+    let shown = path.display();
+    let repository = enclosing_repository(&path.canonicalize()?)?
+        .ok_or_else(|| anyhow!("{shown} is not a git repository, so it has no base"))?;
+    let Some((head, _)) = head.commit() else {
+        return if revision == "HEAD" {
+            Ok(None)
+        } else {
+            Err(anyhow!("{shown} has no commit yet, so none in common with `{revision}`"))
+        };
+    };
+    let named =
+        repository.revparse_single(revision).and_then(|object| object.peel_to_commit()).map(|commit| commit.id());
+    let hint =
+        if repository.is_shallow() { "; this clone is shallow, and `git fetch --unshallow` deepens it" } else { "" };
+    let named = named.map_err(|_| anyhow!("{shown} has no commit `{revision}` to compare with{hint}"))?;
+    let base = repository
+        .merge_base(named, head.parse()?)
+        .map_err(|_| anyhow!("`{revision}` has no commit in common with the scanned one{hint}"))?;
+    Ok(Some(Box::new(CommitSnapshot::new(repository, Some(base))?)))
 }
 
 pub(crate) fn is_in_repository(folder: &Path) -> bool {

@@ -42,7 +42,7 @@ pub(super) fn no_dependencies<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt
         .any(|it| regex!(r"install_requires\s*=\s*[^\[\s]|dynamic\s*=[^\]]*dependencies").is_match(&facts.code(it)));
     let manifest =
         manifests.first().filter(|_| manifests.iter().all(is_readable) && !in_manifests && !in_build && !is_computed);
-    found(manifest.map(|path| Link::new(path, 1, "declares no dependencies")))
+    manifest.map(|path| Proof::waiver(Link::new(path, 1, "declares no dependencies"))).ok_or_else(Miss::default)
 }
 
 /// Every requirement of some files, following `-r`.
@@ -178,5 +178,5 @@ pub(super) fn manifests_have_lockfiles<'a>(facts: &Facts<'a>, part: &Part<'a>) -
             .first()
             .map(|path| Link::new(part.sources.first().unwrap_or(path), 1, "the app has no dependency manifest"))
     };
-    found(proof.or_else(anywhere))
+    proof.map(Proof::new).or_else(|| anywhere().map(Proof::waiver)).ok_or_else(Miss::default)
 }

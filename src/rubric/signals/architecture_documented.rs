@@ -14,7 +14,8 @@ use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 const ENOUGH_PATHS: usize = 3;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    outcome(case.facts).into()
+    let mut held = Vec::new();
+    Verdict::holding(outcome(case.facts, &mut held), held)
 }
 
 /// Architecture documents whole, and the sections of contributor docs on the same topic.
@@ -52,7 +53,8 @@ pub(in crate::rubric) fn architecture_sections<'a>(facts: &Facts<'a>) -> Vec<(Rc
     found
 }
 
-fn outcome(facts: &Facts<'_>) -> Outcome {
+/// `held` gets the paths that are described.
+fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
     let top_level: BTreeSet<&str> = facts
         .apps()
         .sources
@@ -86,6 +88,7 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
             .collect();
         let named: BTreeSet<&str> =
             described.iter().map(|mention| mention.path).filter(|path| !is_page(path)).collect();
+        held.extend(described.iter().map(|mention| (mention.path.to_owned(), page.link(mention.line))));
         let names_all =
             !top_level.is_empty() && top_level.len() < ENOUGH_PATHS && top_level.iter().all(|dir| named.contains(dir));
         if let Some(first) = described.first().filter(|_| named.len() >= ENOUGH_PATHS || names_all) {

@@ -16,10 +16,12 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     if case.facts.ci().files.is_empty() {
         return Verdict::Skipped("no CI configuration is committed".to_owned());
     }
-    outcome(case.facts).into()
+    let mut held = Vec::new();
+    Verdict::holding(outcome(case.facts, &mut held), held)
 }
 
-fn outcome(facts: &Facts<'_>) -> Outcome {
+/// `held` gets what keeps the feedback fast.
+fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
     let (ci, graph) = (facts.ci(), facts.graph());
     // Each pull request job, and whether it runs tests.
     let mut indices: BTreeMap<usize, bool> = BTreeMap::new();
@@ -36,6 +38,8 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
     })?;
     let slow: Vec<_> =
         jobs.iter().filter(|job| job.timeout_minutes.is_none_or(|minutes| minutes > LIMIT_MINUTES)).collect();
+    let bounded = jobs.iter().filter(|job| job.timeout_minutes.is_some_and(|minutes| minutes <= LIMIT_MINUTES));
+    held.extend(bounded.map(|job| (format!("the timeout of {}", job.link.text), job.link.clone())));
     let Some(slowest) = slow.first() else {
         return Ok(Proof::new(first.link.clone()).noting(format!(
             "every pull request job ({}) has a timeout of at most {LIMIT_MINUTES} minutes",
@@ -51,7 +55,13 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
                 .noting("the tests run in parallel, with cached dependencies"),
         )
     });
-    quick.or_else(|| documented_target(facts, &jobs).map(Proof::new)).ok_or_else(|| {
+    let otherwise = quick.or_else(|| documented_target(facts, &jobs).map(Proof::new));
+    held.extend(
+        otherwise
+            .iter()
+            .map(|proof| ("parallel cached tests or a documented target".to_owned(), proof.chain()[0].clone())),
+    );
+    otherwise.ok_or_else(|| {
         let mut names: Vec<String> = slow.iter().map(|job| format!("`{}`", job.link.text)).collect();
         names.dedup();
         let tests =

@@ -50,7 +50,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
                 Proof::new(link.clone())
             };
             held.push((format!("<{kind}>"), link));
-        } else {
+        } else if !gaps.iter().any(|gap| is_meant_as(&gap.subject, &roles)) {
             let unresolved = serving.next().map(|it| {
                 Gap::broken(
                     format!("the {kind} command runs {}, which is not a declared dependency", it.program()),
@@ -67,6 +67,12 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         }
     }
     Verdict::itemised(Some(proof), gaps, held, String::new())
+}
+
+/// A dead `npm run lint` is one thing to mend, and not also a missing lint command.
+fn is_meant_as(subject: &str, roles: &[Role]) -> bool {
+    let name = subject.rsplit([' ', '/']).next().unwrap_or(subject);
+    !subject.starts_with('<') && crate::facts::graph::purpose_of(name).is_some_and(|role| roles.contains(&role))
 }
 
 /// Each kind of command that must be named, with the roles that serve as it.

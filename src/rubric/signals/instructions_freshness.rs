@@ -5,12 +5,15 @@ use jiff::Span;
 use super::agent_instructions_present::substance;
 use crate::evidence::Link;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
-use crate::snapshot::LastChange;
+use crate::snapshot::{LastChange, Source};
 
 const WINDOW_DAYS: i64 = 180;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    outcome(case).into()
+    // As long as there are instructions, only time can have made them stale, and time is never a regression.
+    let present =
+        case.facts.docs().instructions.first().map(|page| ("instructions".to_owned(), Link::new(page.path, 1, "")));
+    Verdict::holding(outcome(case), Vec::from_iter(present))
 }
 
 fn outcome(case: &Case<'_, '_>) -> Outcome {
@@ -22,7 +25,8 @@ fn outcome(case: &Case<'_, '_>) -> Outcome {
     }
     let since = case.as_of.saturating_sub(Span::new().days(WINDOW_DAYS));
     let names = docs.instruction_names.iter().copied().chain(docs.instructions.iter().map(|page| page.path));
-    let dormant_since = snapshot.commit().map(|(_, date)| date).filter(|date| *date < since);
+    let dormant_since =
+        snapshot.commit().map(|(_, date)| date).filter(|date| *date < since && snapshot.source() != Source::Staged);
     match (snapshot.last_change(&names.map(str::to_owned).collect::<Vec<_>>(), since), dormant_since) {
         (LastChange::Uncommitted, _) => Ok(Proof::new(at("is changed and not yet committed".to_owned()))),
         (LastChange::On(date), _) => Ok(Proof::new(at(format!("an instruction file last changed on {date}")))),

@@ -11,11 +11,24 @@ use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
-use crate::rubric::{Case, Gap, Proof, Verdict};
+use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    let (facts, graph) = (case.facts, case.facts.graph());
-    let examples = facts.example_configs();
+    let examples = case.facts.example_configs();
+    let whole = outcome(case.facts, &examples);
+    // A first example file adds a step to a setup that still works as it did.
+    let installing = if examples.is_empty() { whole.clone() } else { outcome(case.facts, &[]) };
+    let steps = [
+        ("installing", installing.as_ref().ok()),
+        ("configuring", whole.as_ref().ok().filter(|_| !examples.is_empty())),
+    ];
+    let held =
+        steps.into_iter().filter_map(|(step, proof)| Some((step.to_owned(), proof?.chain()[0].clone()))).collect();
+    Verdict::holding(whole, held)
+}
+
+fn outcome(facts: &Facts<'_>, examples: &[&str]) -> Outcome {
+    let graph = facts.graph();
     let entry_points = graph.entries.iter().filter_map(|entry| {
         let name = match &entry.origin {
             Origin::Script(path)
@@ -35,7 +48,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
             Origin::Devcontainer(path) if !entry.invocations.is_empty() => format!("the create command of {path}"),
             _ => return None,
         };
-        Some(entry_point(facts, &name, graph.run_by(entry), &examples))
+        Some(entry_point(facts, &name, graph.run_by(entry), examples))
     });
     let pages = facts
         .docs()
@@ -43,16 +56,14 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         .iter()
         .filter(|page| is_top(facts, facts.apps().owner(page.path).map_or("", |app| app.path)));
     let sections = pages.flat_map(|page| {
-        setup_sections(page).into_iter().map(|lines| section(facts, page, &lines, &examples)).collect::<Vec<_>>()
+        setup_sections(page).into_iter().map(|lines| section(facts, page, &lines, examples)).collect::<Vec<_>>()
     });
-    first_passing(entry_points.chain(sections))
-        .map_err(|Miss(nearest)| {
-            nearest.map_or_else(
-                || Gap::missing("no setup script, setup task, devcontainer command or one-command setup section"),
-                |(_, gap)| gap,
-            )
-        })
-        .into()
+    first_passing(entry_points.chain(sections)).map_err(|Miss(nearest)| {
+        nearest.map_or_else(
+            || Gap::missing("no setup script, setup task, devcontainer command or one-command setup section"),
+            |(_, gap)| gap,
+        )
+    })
 }
 
 /// The root, or the directory of the only app. Setting up one app of several is not setting up the repository.

@@ -1,0 +1,45 @@
+//! `readylint diff`: the comparison of two saved reports.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::arguments::DiffArguments;
+use super::{gates, output};
+use crate::compare;
+use crate::config::Gates;
+use crate::parse::text::decode;
+use crate::report::{Report, SCHEMA};
+
+pub(super) fn run(arguments: &DiffArguments) -> Result<bool> {
+    let (before, mut after) = (read(&arguments.before)?, read(&arguments.after)?);
+    if before.version != after.version {
+        after.notes.push(format!(
+            "The reports come from readylint {} and {}, so verdicts may differ with no change behind them.",
+            before.version, after.version
+        ));
+        output::tell("warning", &crate::report::printable(&after.notes[after.notes.len() - 1]));
+    }
+    // Mutes come from the base here too.
+    for finding in &mut after.findings {
+        finding.muted = before.signal(&finding.signal).and_then(|signal| signal.muted.clone());
+    }
+    after.changes = Some(compare::changes(&before, &after, None));
+    after.base = Some(before.score);
+    after.gates = gates::check(&after, &arguments.gates.over(&Gates::default()));
+    output::deliver(&after, &arguments.output, None)
+}
+
+fn read(path: &Path) -> Result<Report> {
+    let shown = path.display();
+    let bytes = fs::read(path).with_context(|| format!("cannot read {shown}"))?;
+    let text = decode(bytes).with_context(|| format!("{shown} is not text"))?;
+    let report: Report = serde_json::from_str(&text)
+        .with_context(|| format!("{shown} is not a report from `readylint --format json`"))?;
+    ensure!(report.schema == SCHEMA, "{shown} has the schema `{}`, not `{SCHEMA}`", report.schema);
+    let failing = |id: &str| report.signal(id).is_some_and(|it| it.ratio().is_some() && !it.passes());
+    let is_narrowed = report.signals.iter().any(|it| failing(&it.id) && report.findings_of(&it.id).next().is_none());
+    ensure!(!is_narrowed, "{shown} lacks the findings of some groups; save it again without `--group`");
+    Ok(report)
+}

@@ -1,0 +1,34 @@
+//! A moved or renamed app is the same app.
+
+use std::collections::BTreeMap;
+
+use super::edits::Edits;
+use crate::paths;
+use crate::report::{AppReport, Report};
+
+/// The path that each app of the head had at the base. New apps are left out.
+pub(super) fn former_paths<'r>(
+    base: &'r Report,
+    head: &'r Report,
+    edits: Option<&Edits<'_>>,
+) -> BTreeMap<&'r str, &'r str> {
+    let is_in = |report: &Report, app: &AppReport| report.apps.iter().any(|it| it.path == app.path);
+    let (kept, arrived): (Vec<_>, Vec<_>) = head.apps.iter().partition(|app| is_in(base, app));
+    let mut former: BTreeMap<&str, &str> = kept.into_iter().map(|app| (app.path.as_str(), app.path.as_str())).collect();
+    let mut left: Vec<&AppReport> = base.apps.iter().filter(|app| !is_in(head, app)).collect();
+    for app in arrived {
+        let likeness = |old: &AppReport| match edits {
+            Some(edits) => edits.share_moved(&old.path, &app.path),
+            None if app.name.is_some() && app.name == old.name => 100,
+            None => usize::from(paths::name(&app.path) == paths::name(&old.path) && app.stacks == old.stacks) * 50,
+        };
+        let best = left
+            .iter()
+            .enumerate()
+            .map(|(index, old)| (likeness(old), index))
+            .max()
+            .filter(|(percent, _)| *percent >= 50);
+        former.extend(best.map(|(_, index)| (app.path.as_str(), left.remove(index).path.as_str())));
+    }
+    former
+}

@@ -1,0 +1,127 @@
+//! What changed against a base, for a terminal and for Markdown.
+
+use super::markdown::{escape, prose};
+use super::text::{BAD, BOLD, DIM, GOOD};
+use super::{Change, ChangeKind, Finding, Report, printable};
+use crate::evidence::list;
+
+const MAX_LISTED: usize = 20;
+
+impl ChangeKind {
+    pub(crate) const ALL: [Self; 3] = [Self::Regression, Self::NewGap, Self::Improvement];
+
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Regression => "Regressions",
+            Self::NewGap => "New gaps",
+            Self::Improvement => "Improvements",
+        }
+    }
+}
+
+impl Report {
+    pub(crate) fn changes_of(&self, kind: ChangeKind) -> impl Iterator<Item = &Change> + Clone {
+        self.changes.iter().flatten().filter(move |change| change.kind == kind)
+    }
+
+    /// The score's change in percentage points, with its sign.
+    pub(crate) fn delta(&self) -> Option<String> {
+        let tenths = ((self.score.percent - self.base?.percent) * 10.0).round();
+        Some(if tenths == 0.0 { "0.0".to_owned() } else { format!("{:+.1}", tenths / 10.0) })
+    }
+
+    /// `53.9%, level 3 (-3.3 from 57.2%)`
+    pub(crate) fn score_with_change(&self) -> String {
+        let change = self.delta().zip(self.base).map(|(delta, base)| format!(" ({delta} from {:.1}%)", base.percent));
+        format!("{}{}", self.score, change.unwrap_or_default())
+    }
+}
+
+/// Findings that say the same at the same place, as when one deleted step served many apps.
+pub(super) fn merged<'f>(findings: impl IntoIterator<Item = &'f Finding>) -> Vec<Vec<&'f Finding>> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for finding in findings {
+        let is_alike = |it: &Finding| {
+            (&it.signal, &it.message, &it.stack) == (&finding.signal, &finding.message, &finding.stack)
+                && (it.location == finding.location || it.chain.is_empty())
+        };
+        match groups.iter_mut().find(|group| is_alike(group[0])) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
+
+/// The message of some merged findings, with the apps that it is about.
+pub(super) fn message(alike: &[&Finding]) -> String {
+    let apps: Vec<&str> = alike.iter().filter_map(|it| it.app.as_deref()).collect();
+    let scope = if apps.is_empty() || apps == ["."] { String::new() } else { format!(" (in {})", list(&apps, 5)) };
+    let muted = alike[0].muted.as_ref().map(|reason| format!(" [muted: {reason}]")).unwrap_or_default();
+    format!("{}{scope}{muted}", alike[0].message)
+}
+
+fn listed(report: &Report, kind: ChangeKind) -> (Vec<Vec<&Finding>>, usize) {
+    let mut groups = merged(report.changes_of(kind).map(|change| &change.finding));
+    let rest = groups.split_off(groups.len().min(MAX_LISTED)).len();
+    (groups, rest)
+}
+
+pub(crate) fn text(report: &Report, kinds: &[ChangeKind]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for &kind in kinds {
+        let (groups, rest) = listed(report, kind);
+        lines.extend((!groups.is_empty()).then(|| format!("{BOLD}{}{BOLD:#}", kind.heading())));
+        for alike in groups {
+            let (first, signal) = (alike[0], printable(&alike[0].signal));
+            if kind == ChangeKind::Improvement {
+                lines.push(format!("  {GOOD}✓{GOOD:#} {signal}: {DIM}was:{DIM:#} {}", printable(&message(&alike))));
+                continue;
+            }
+            let place = first.location.as_ref().map(|it| format!("{it}: ")).unwrap_or_default();
+            lines.push(format!(
+                "  {BAD}✗{BAD:#} {} {DIM}[{signal}]{DIM:#}",
+                printable(&format!("{place}{}", message(&alike)))
+            ));
+            lines.push(format!("    {DIM}→{DIM:#} {}", printable(&first.next)));
+        }
+        lines.extend((rest > 0).then(|| format!("  and {rest} more")));
+    }
+    lines
+}
+
+pub(super) fn markdown_item(alike: &[&Finding], is_mended: bool) -> String {
+    let (first, signal) = (alike[0], escape(&alike[0].signal));
+    let place = first.location.as_ref().map(|it| format!(" at {}", escape(&it.to_string()))).unwrap_or_default();
+    if is_mended {
+        format!("- **{signal}**, which was: {}", prose(&message(alike)))
+    } else {
+        format!("- **{signal}**{place}: {}. {}", prose(&message(alike)), prose(&first.next))
+    }
+}
+
+pub(super) fn markdown(report: &Report, level: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for kind in ChangeKind::ALL {
+        let (groups, rest) = listed(report, kind);
+        lines.extend((!groups.is_empty()).then(|| format!("\n{level} {}\n", kind.heading())));
+        lines.extend(groups.iter().map(|alike| markdown_item(alike, kind == ChangeKind::Improvement)));
+        lines.extend((rest > 0).then(|| format!("- and {rest} more")));
+    }
+    lines
+}
+
+/// The body of a pull request comment: the score's change, what changed, and the gaps to close first.
+#[cfg(feature = "online")]
+pub(crate) fn comment(report: &Report) -> String {
+    const TOP_GAPS: usize = 5;
+    let mut lines = vec![format!("### Agent readiness: {}\n", report.score_with_change())];
+    lines.extend(report.gates.iter().map(super::markdown::gate));
+    lines.extend(report.notes.iter().map(|note| format!("- Note: {}", prose(note))));
+    lines.extend(markdown(report, "####"));
+    let mut gaps = merged(report.old_gaps());
+    gaps.dedup_by_key(|alike| &alike[0].signal);
+    lines.extend((!gaps.is_empty()).then(|| "\n#### Top gaps\n".to_owned()));
+    lines.extend(gaps.iter().take(TOP_GAPS).map(|alike| markdown_item(alike, false)));
+    lines.join("\n") + "\n"
+}

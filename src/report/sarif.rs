@@ -1,0 +1,61 @@
+//! SARIF 2.1.0, as GitHub code scanning takes it.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{ChangeKind, Finding, Report};
+use crate::catalog::{Catalog, Group};
+
+/// Code scanning keeps no more results than this from one run.
+const MAX_RESULTS: usize = 5000;
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub(crate) fn render(report: &Report, catalog: &Catalog, group: Option<Group>) -> String {
+    let rules = catalog.signals.iter().map(|signal| {
+        json!({
+            "id": signal.id,
+            "shortDescription": { "text": signal.title },
+            "fullDescription": { "text": signal.why },
+            "help": { "text": format!("{} {}", signal.passes, signal.next) },
+            "properties": { "tags": ["agent-readiness", signal.group.slug()] },
+        })
+    });
+    let changed = |kind, level| report.changes_of(kind).map(move |change| (&change.finding, level));
+    let findings = changed(ChangeKind::Regression, "error")
+        .chain(changed(ChangeKind::NewGap, "warning"))
+        .chain(report.old_gaps().into_iter().map(|it| (it, "note")));
+    let results = findings
+        .filter(|(it, _)| report.is_listed(it, group))
+        .filter_map(|(finding, level)| result(report, finding, level));
+    let log = json!({
+        "version": "2.1.0",
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "runs": [{
+            "tool": { "driver": { "name": "readylint", "semanticVersion": report.version, "rules": rules.collect::<Vec<_>>() } },
+            "results": results.take(MAX_RESULTS).collect::<Vec<_>>(),
+        }],
+    });
+    format!("{log:#}\n")
+}
+
+fn result(report: &Report, finding: &Finding, level: &str) -> Option<Value> {
+    let place = report.place_of(finding)?;
+    // In a SARIF message, brackets make links and braces are placeholders.
+    let text = format!("{}. {}", super::changes::message(&[finding]), finding.next);
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let mut result = json!({
+        "ruleId": finding.signal,
+        "level": level,
+        "message": { "text": text },
+        "locations": [{ "physicalLocation": {
+            "artifactLocation": { "uri": utf8_percent_encode(&place.path, IN_PATH).to_string() },
+            "region": { "startLine": place.line },
+        } }],
+        // The one fingerprint that code scanning reads.
+        "partialFingerprints": { "primaryLocationLineHash": finding.fingerprint },
+    });
+    if let Some(reason) = &finding.muted {
+        result["suppressions"] = json!([{ "kind": "external", "justification": reason }]);
+    }
+    Some(result)
+}
