@@ -75,9 +75,11 @@ impl<'c> Comparison<'c> {
             let verdict = before.apps.iter().find(|it| it.path == app)?;
             let stack = finding.stack.as_deref();
             let passed = stack.map_or(verdict.pass, |stack| verdict.stacks.get(stack) == Some(&true));
-            let had_stacks = stack.is_none() && !verdict.stacks.is_empty();
+            // A verdict on the whole app asks for something else once another stack is its main one.
+            let main_stack = |report: &Report, path: Option<&str>| report.apps.iter().find(|it| Some(&*it.path) == path).map(|it| it.main_stack.clone());
+            let asks_for_more = stack.is_none() && main_stack(self.base, Some(app)) != main_stack(self.head, finding.app.as_deref());
             let was_waived = verdict.waived.iter().any(|it| Some(it.as_str()) == stack.or(Some("")));
-            return (passed && !was_waived && !had_stacks)
+            return (passed && !was_waived && !asks_for_more)
                 .then(|| places(if verdict.pass { &verdict.chain } else { &verdict.proof }));
         }
         if let Some(subject) = &finding.subject {

@@ -56,7 +56,7 @@ pub(crate) fn assemble<'a>(
             .map(|app| AppReport {
                 path: paths::shown(app.path).to_owned(),
                 stacks: stack_ids(app),
-                name: package_name(app.path),
+                main_stack: app.main_part().stack.map(|stack| stack.id.clone()), name: package_name(app.path),
             })
             .collect(),
         score: Score::of(signals.iter().map(SignalReport::ratio)),

@@ -72,6 +72,9 @@ pub(crate) enum ChangeKind {
 pub(crate) struct AppReport {
     pub(crate) path: String,
     pub(crate) stacks: Vec<String>,
+    /// The stack with the most source files.
+    #[serde(default)]
+    pub(crate) main_stack: Option<String>,
     /// Its package's name, by which two saved reports know a moved app.
     #[serde(default)]
     pub(crate) name: Option<String>,
