@@ -32,6 +32,9 @@ pub(crate) struct Signal {
     /// Whether a source file can decide it, with the same effect when one cannot be read.
     #[serde(default)]
     pub(crate) reads_sources: bool,
+    /// Whether only the files that its gaps name can decide it, so that no other unreadable file bears on it.
+    #[serde(default)]
+    pub(crate) self_contained: bool,
     pub(crate) catch_all: Option<CatchAll>,
 }
 

@@ -9,7 +9,7 @@ use super::arguments::ScanArguments;
 use super::{gates, output};
 use crate::catalog::Catalog;
 use crate::config::Gates;
-use crate::report::Report;
+use crate::report::{Change, ChangeKind, Report};
 use crate::scan;
 use crate::snapshot::{self, Selection};
 
@@ -31,6 +31,16 @@ pub(super) fn score(path: &Path, selection: Selection<'_>, base: Option<&str>, a
         Some(before) => scan::scan_against(before, &*opened.snapshot, catalog, &opened.name, as_of)?,
         None => scan::scan(&*opened.snapshot, catalog, &opened.name, as_of)?,
     };
+    // A merge is not to blame for what the merged branch already lacked.
+    let is_commit = matches!(selection, Selection::Staged) && base.is_some();
+    if let Some(merged) = is_commit.then(|| snapshot::open(path, Selection::Revision("MERGE_HEAD")).ok()).flatten() {
+        let theirs = scan::scan_with(&*merged.snapshot, &rules, &opened.name, as_of).findings;
+        let is_theirs = |change: &Change| theirs.iter().any(|it| it.fingerprint == change.finding.fingerprint);
+        report
+            .changes
+            .iter_mut()
+            .for_each(|changes| changes.retain(|it| it.kind == ChangeKind::Improvement || !is_theirs(it)));
+    }
     // Before the first commit there is nothing to regress from.
     if base.is_some() {
         report.changes.get_or_insert_default();

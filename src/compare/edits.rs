@@ -56,6 +56,11 @@ impl<'s> Edits<'s> {
         self.base.indices.contains_key(path) && !self.head.indices.contains_key(path)
     }
 
+    /// Whether a file or directory of the base is wholly absent from the head.
+    pub(super) fn is_gone(&self, path: &str) -> bool {
+        self.base.under(path).next().is_some() && self.head.under(path).next().is_none()
+    }
+
     pub(super) fn is_added(&self, path: &str) -> bool {
         !self.base.indices.contains_key(path) && self.head.indices.contains_key(path)
     }

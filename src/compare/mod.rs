@@ -7,7 +7,7 @@ mod place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Link, Location};
-use crate::report::{Change, ChangeKind, Finding, Report, SignalReport};
+use crate::report::{Change, ChangeKind, Finding, Item, Report, SignalReport};
 use crate::rubric::Cause;
 use edits::Edits;
 
@@ -75,28 +75,39 @@ impl<'c> Comparison<'c> {
             let verdict = before.apps.iter().find(|it| it.path == app)?;
             let stack = finding.stack.as_deref();
             let passed = stack.map_or(verdict.pass, |stack| verdict.stacks.get(stack) == Some(&true));
-            // A verdict on the whole app asks for something else once another stack is its main one.
-            let main_stack = |report: &Report, path: Option<&str>| report.apps.iter().find(|it| Some(&*it.path) == path).map(|it| it.main_stack.clone());
-            let asks_for_more = stack.is_none() && main_stack(self.base, Some(app)) != main_stack(self.head, finding.app.as_deref());
+            // A verdict on the whole app asks for something else once it leaves the root or has another main stack.
+            let main_stack = |report: &Report, path: Option<&str>| {
+                report.apps.iter().find(|it| Some(&*it.path) == path).map(|it| it.main_stack.clone())
+            };
+            let left_root = app == "." && finding.app.as_deref() != Some(".");
+            let asks_for_more = stack.is_none()
+                && (left_root || main_stack(self.base, Some(app)) != main_stack(self.head, finding.app.as_deref()));
             let was_waived = verdict.waived.iter().any(|it| Some(it.as_str()) == stack.or(Some("")));
             return (passed && !was_waived && !asks_for_more)
                 .then(|| places(if verdict.pass { &verdict.chain } else { &verdict.proof }));
         }
+        let lost = || before.items.iter().filter(|item| after.items.iter().all(|it| it.subject != item.subject));
         if let Some(subject) = &finding.subject {
             let held =
                 before.items.iter().find(|item| item.subject == *subject).map(|item| vec![item.location.clone()]);
-            // Writing down a dead command or a broken skill breaks a signal that passed; reading a new variable does not.
-            return held.or_else(|| (finding.cause == Cause::Broken && before.passes()).then(Vec::new));
+            // A dead command or a broken skill that spoils a passing signal, or takes the place of a working one,
+            // breaks something. A new variable does not.
+            let spoils = before.passes() || lost().any(|item| Some(&item.location) == finding.location.as_ref());
+            return held.or_else(|| (finding.cause == Cause::Broken && spoils).then(Vec::new));
         }
-        (before.passes() && self.lost_something(before, after)).then(|| places(&before.chain))
+        if before.items.is_empty() {
+            return (before.passes() && self.lost_a_pass(before, after)).then(|| places(&before.chain));
+        }
+        // A directory that was removed together with its description is no loss.
+        let is_tidied = |item: &&Item| {
+            self.edits.is_some_and(|it| it.is_gone(&item.subject) && it.is_modified(&item.location.path))
+        };
+        let lost: Vec<Location> = lost().filter(|item| !is_tidied(item)).map(|item| item.location.clone()).collect();
+        (before.passes() && !lost.is_empty()).then_some(lost)
     }
 
-    /// Whether a repo signal fails for something that went away, and not only for something that was added.
-    fn lost_something(&self, before: &SignalReport, after: &SignalReport) -> bool {
-        if !before.items.is_empty() {
-            return before.items.iter().any(|item| after.items.iter().all(|it| it.subject != item.subject));
-        }
-        // With a row per stack it can also fail because the main stack changed or an app was removed.
+    /// A repo signal with a row per stack can also fail because the main stack changed or an app was removed.
+    fn lost_a_pass(&self, before: &SignalReport, after: &SignalReport) -> bool {
         before.apps.is_empty()
             || after.apps.iter().any(|now| {
                 let then =

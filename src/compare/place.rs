@@ -2,6 +2,7 @@
 
 use super::edits::Edits;
 use crate::evidence::{Link, Location};
+use crate::facts::docs::is_page;
 use crate::report::{Change, ChangeKind, Finding};
 use crate::rubric::Cause;
 
@@ -19,10 +20,20 @@ pub(super) fn regression(finding: &Finding, proof: &[Location], edits: &Edits<'_
     let deleted = script.or_else(|| {
         proof.iter().rev().map(|place| place.path.as_str()).find(|path| edited.is_none() && edits.is_deleted(path))
     });
+    // A page that proved it, and that the change left alone, now says something untrue.
+    let stale_page = || {
+        proof
+            .iter()
+            .find(|place| {
+                is_page(&place.path) && !edits.is_changed(&place.path) && proof.iter().all(|it| is_page(&it.path))
+            })
+            .cloned()
+    };
     if let Some(path) = deleted {
         finding.message = format!("{path} was deleted: {}", finding.message);
     } else if !is_stale {
         finding.location = edited
+            .or_else(stale_page)
             .or_else(|| nearest_change(proof, edits))
             .or(added)
             .or_else(|| nearest_change(&now, edits))

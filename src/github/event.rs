@@ -37,7 +37,7 @@ impl Event {
             .map(str::to_owned);
         Ok(Self {
             name,
-            sha: variable("GITHUB_SHA").unwrap_or_default(),
+            sha: variable("GITHUB_SHA").context("GITHUB_SHA is not set")?,
             base,
             pull_request: payload["pull_request"]["number"].as_u64(),
             payload,

@@ -79,10 +79,17 @@ pub(crate) fn prepare(path: &Path, event: &Event, token: Option<&str>) -> Result
     if let Err(error) = deepened {
         eprintln!("warning: the history could not be deepened: {}", printable(&error.to_string()));
     }
-    let is_test_merge = event.name == "pull_request" && head == event.sha;
     let Some(named) = event.base.as_deref() else { return Ok(None) };
-    let base =
-        if is_test_merge && checkout.git(&["rev-parse", "--verify", "HEAD^2"]).is_ok() { "HEAD^1" } else { named };
+    if event.name == "pull_request_target" && head == event.sha {
+        eprintln!("warning: pull_request_target checked out the base branch, so nothing is compared; use pull_request");
+        return Ok(None);
+    }
+    // The test merge knows the true base, also where the job checked out the pull request's head.
+    let has_parent = |which: &str| checkout.git(&["rev-parse", "--verify", &format!("{}^{which}", event.sha)]).is_ok();
+    let has_test_merge = event.name == "pull_request"
+        && (has_parent("2") || (head != event.sha && checkout.fetch(&[], &event.sha).is_ok() && has_parent("2")));
+    let first_parent = format!("{}^1", event.sha);
+    let base = if has_test_merge { &first_parent } else { named };
     match merge_base(&checkout, base) {
         Ok(base) => Ok(Some(base)),
         // After a forced push, the commit before it may be gone for good.

@@ -56,7 +56,8 @@ pub(crate) fn assemble<'a>(
             .map(|app| AppReport {
                 path: paths::shown(app.path).to_owned(),
                 stacks: stack_ids(app),
-                main_stack: app.main_part().stack.map(|stack| stack.id.clone()), name: package_name(app.path),
+                main_stack: app.main_part().stack.map(|stack| stack.id.clone()),
+                name: package_name(app.path),
             })
             .collect(),
         score: Score::of(signals.iter().map(SignalReport::ratio)),
@@ -175,7 +176,10 @@ impl<'a> Assembly<'_, 'a> {
             line: link.line,
         };
         // Only the signals that search the sources can have missed something in a source file.
-        let may_hide = |path: &&str| signal.reads_sources || !crate::facts::layout::is_code(facts.catalog, path);
+        let may_hide = |path: &&str| {
+            let is_in_reach = signal.reads_sources || !crate::facts::layout::is_code(facts.catalog, path);
+            gap.chain.iter().any(|link| link.path == *path) || (is_in_reach && !signal.self_contained)
+        };
         let is_hidden = facts.tree.unreadable().iter().any(may_hide)
             || (signal.reads_ci && gap.cause == Cause::Missing && facts.ci().unknown.iter().any(may_check_code));
         self.findings.push(Finding {
@@ -197,7 +201,11 @@ impl<'a> Assembly<'_, 'a> {
 
 /// A pipeline from elsewhere that labels, releases or triages cannot be what a signal was looking for.
 fn may_check_code(call: &Link) -> bool {
-    !regex!(r"(?i)release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|merge|changelog|lock|notify|docs").is_match(paths::name(&call.text))
+    let name = paths::name(&call.text);
+    let is_chore = regex!(
+        r"(?i)release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|auto-?merge|changelog|notify|docs"
+    );
+    !is_chore.is_match(name) || regex!(r"(?i)build|test|lint|verify|\bci\b").is_match(name)
 }
 
 fn app_verdicts(parts: &[Judged<'_>]) -> Vec<AppVerdict> {

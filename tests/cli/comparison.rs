@@ -120,8 +120,19 @@ fn a_requirement_that_newly_applies_is_a_new_gap() {
             one("src/total.js", "export const rate = [process.env.TILL_RATE, process.env.TILL_FEE]\n"),
             "env_vars_documented",
         ),
+        (
+            one(CI, &format!("{}  more:\n    steps:\n      - run: npm test\n", WORKFLOW.replace("check:", "unit:"))),
+            "ci_feedback_fast",
+        ),
         (one(".mcp.json", "{}"), "agent_config_committed"),
-        (one(".env.example", "TILL_RATE=1\n"), "single_command_setup"),
+        (
+            [
+                one(".env.example", "TILL_RATE=1\n"),
+                one("README.md", &README.replace("install\n", "install\ncp .env.example .env\n")),
+            ]
+            .concat(),
+            "single_command_setup",
+        ),
         (one(".env.example", "TILL_RATE=1\n"), "readme_setup_steps"),
         (one(CI, &format!("{WORKFLOW}  more:\n    steps:\n      - run: npm test\n")), "ci_feedback_fast"),
     ] {
@@ -144,8 +155,55 @@ fn a_first_dependency_without_a_lockfile_is_a_new_gap() {
 
 #[test]
 fn what_is_undetermined_is_never_a_regression() {
-    let remote = "on: [push, pull_request]\njobs:\n  check:\n    uses: example/ci/.github/workflows/node.yml@v1\n";
+    let remote =
+        "on: [push, pull_request]\njobs:\n  check:\n    uses: example/ci/.github/workflows/build-and-publish.yml@v1\n";
     assert_only_new_gap(&after(&[], |it| it.write(CI, remote)), "ci_runs_on_pull_requests");
+}
+
+#[test]
+fn an_unknown_that_cannot_hold_the_answer_hides_no_regression() {
+    let nightly =
+        "on: {schedule: [{cron: '0 0 * * *'}]}\njobs:\n  scan:\n    uses: example/ci/.github/workflows/x.yml@v1\n";
+    let repository = after(&[(".github/workflows/nightly.yml", nightly)], |it| {
+        [CI, "package-lock.json"].iter().for_each(|path| remove(it, path))
+    });
+    let has = |signal: &str| listed(&compared(&repository), "regression").iter().any(|it| it.starts_with(signal));
+    assert!(has("ci_runs_on_pull_requests"));
+    let id = repository.git(&["rev-parse", "HEAD:README.md"]);
+    fs::remove_file(repository.path.join(".git/objects").join(&id[..2]).join(&id[2..])).unwrap();
+    assert!(has("dependencies_locked"));
+}
+
+#[test]
+fn a_typo_in_a_working_command_is_a_regression_beside_an_old_dead_one() {
+    let agents = format!("{AGENTS}- Release: `npm run ship`\n- Style: `npm run format`\n");
+    let repository =
+        after(&[("AGENTS.md", &agents)], |it| it.write("AGENTS.md", agents.replace("run format", "run fromat")));
+    assert_eq!(listed(&compared(&repository), "regression"), ["instructions_document_commands AGENTS.md:8"]);
+}
+
+#[test]
+fn a_removed_directory_is_a_regression_only_while_the_map_still_names_it() {
+    let map = "- `src/` holds the sums\n- `test/` holds their tests\n- `web/` holds the page\n";
+    let base = [("ARCHITECTURE.md", map), ("web/page.js", "export {}\n"), ("lib/a.js", "export {}\n")];
+    assert_eq!(
+        listed(&compared(&after(&base, |it| remove(it, "web"))), "regression"),
+        ["architecture_documented ARCHITECTURE.md:3"]
+    );
+    let tidy = after(&base, |it| {
+        (remove(it, "web"), it.write("ARCHITECTURE.md", map.replace("- `web/` holds the page\n", ""))).0
+    });
+    assert_only_new_gap(&tidy, "architecture_documented");
+}
+
+#[test]
+fn moving_the_root_app_into_a_workspace_asks_for_more_and_breaks_nothing() {
+    let repository =
+        Repository::with(&[("AGENTS.md", AGENTS), ("go.mod", "module till\n"), ("till.go", "package till\n")]);
+    fs::create_dir(repository.path.join("core")).unwrap();
+    repository.git(&["mv", "go.mod", "till.go", "core"]);
+    repository.commit_on(RECENTLY);
+    assert_only_new_gap(&repository, "instructions_scoped_per_app");
 }
 
 #[test]

@@ -26,9 +26,10 @@ fn it_corrects_discovery_and_the_header_says_so() {
     ];
     let named = configured("apps = [\".\", \"demo\"]\nexclude = [\"site\"]\n", &files);
     let report = named.scan(&[]);
+    assert_eq!(app_paths(&report), [".", "demo"]);
     assert_eq!(
-        report["apps"],
-        json!([{"path": ".", "stacks": ["python"]}, {"path": "demo", "stacks": ["typescript-javascript"]}])
+        [0, 1].map(|app| &report["apps"][app]["stacks"]),
+        [&json!(["python"]), &json!(["typescript-javascript"])]
     );
     assert!(stdout(&named.run(&[])).contains("App discovery is corrected by .readylint.toml"));
     assert_eq!(app_paths(&configured("", &files).scan(&[])), ["."]);

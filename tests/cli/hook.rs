@@ -100,3 +100,29 @@ fn a_staged_edit_is_fresh_and_an_intent_to_add_is_nothing() {
     let report = repository.scan(&["--staged"]);
     assert_eq!((&*ratio(&report, "instructions_freshness"), &report["source"]), ("1/1", &Value::from("staged")));
 }
+
+#[test]
+fn a_split_or_sparse_index_is_read_too() {
+    for arguments in
+        [&["update-index", "--split-index"][..], &["sparse-checkout", "set", "--sparse-index", "src", ".github"]]
+    {
+        let repository = hooked();
+        repository.git(arguments);
+        repository.write("src/total.js", "export const rate = process.env.TILL_RATE ?? 1\n");
+        assert_silent_success(&commit(&repository.path, &["-a"]));
+        rename_lint_script(&repository);
+        assert_blocked(&commit(&repository.path, &["-a"]), "AGENTS.md:6");
+    }
+}
+
+#[test]
+fn a_merge_is_not_blamed_for_what_its_branch_let_through() {
+    let repository = Repository::with(&HEALTHY);
+    repository.git(&["checkout", "-qb", "side"]);
+    repository.git(&["rm", "-q", "package-lock.json"]);
+    repository.commit_on(RECENTLY);
+    repository.git(&["checkout", "-q", "main"]);
+    install_hook(&repository);
+    repository.git(&["merge", "-q", "--no-ff", "--no-commit", "side"]);
+    assert_silent_success(&commit(&repository.path, &[]));
+}

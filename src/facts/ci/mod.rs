@@ -35,7 +35,7 @@ pub(crate) struct Ci<'a> {
     /// The committed pipeline files.
     pub(crate) files: Vec<&'a str>,
     pub(crate) jobs: Vec<Job<'a>>,
-    /// Workflows and templates from other repositories that the configuration does not declare.
+    /// Undeclared workflows and templates from other repositories that run on a pull request or push.
     pub(crate) unknown: Vec<Link>,
     /// The tools that setup actions install.
     pub(crate) installed: Vec<Link>,
@@ -154,7 +154,8 @@ impl<'a> Ci<'a> {
     /// Like `declared_steps`, noting what is not declared as unknown.
     fn external_steps(&mut self, facts: &Facts<'a>, call: Link, template: &Step<'a>) -> Vec<Step<'a>> {
         facts.declared_steps(&call, template).unwrap_or_else(|| {
-            self.unknown.push(call);
+            // What runs only on a schedule or by hand checks no change.
+            self.unknown.extend((template.triggers != Triggers::default()).then_some(call));
             Vec::new()
         })
     }

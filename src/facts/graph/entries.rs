@@ -252,7 +252,7 @@ impl<'a> Walker<'_, 'a> {
         dirs.extend(mentioned.chain(manifests.filter(is_meant)));
         // A span that repeats a command which the page runs elsewhere with a `cd` means that directory.
         let entered = page.commands.iter().filter(|it| {
-            command.block.is_none() && it.text.len() > command.text.len() && it.text.ends_with(&command.text)
+            command.block.is_none() && it.text.len() > command.text.len() && has_word(&it.text, &command.text)
         });
         dirs.extend(
             entered.filter_map(|it| self.facts.tree.directory(&regex!(r"\bcd ([\w./-]*\w)").captures(&it.text)?[1])),

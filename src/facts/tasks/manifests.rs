@@ -123,7 +123,9 @@ pub(super) fn cargo_aliases<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
 pub(super) fn mise<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
     table(&data["tasks"], "", file);
-    file.is_open = data["task_config"]["includes"].exists();
+    // `MISE_ENV` adds the tasks of a file such as `mise.ci.toml`.
+    let has_environments = !facts.tree.find_all(file.dir, &["mise.*.toml", ".mise.*.toml"]).is_empty();
+    file.is_open = has_environments || data["task_config"]["includes"].exists();
     for folder in ["mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks"] {
         let folder = paths::child(file.dir, folder);
         for &path in facts.tree.under(&folder) {

@@ -39,7 +39,8 @@ fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
     let slow: Vec<_> =
         jobs.iter().filter(|job| job.timeout_minutes.is_none_or(|minutes| minutes > LIMIT_MINUTES)).collect();
     let bounded = jobs.iter().filter(|job| job.timeout_minutes.is_some_and(|minutes| minutes <= LIMIT_MINUTES));
-    held.extend(bounded.map(|job| (format!("the timeout of {}", job.link.text), job.link.clone())));
+    // Numbered, not named, so that renaming a job loses nothing.
+    held.extend((1..).zip(bounded).map(|(number, job): (usize, _)| (format!("timeout {number}"), job.link.clone())));
     let Some(slowest) = slow.first() else {
         return Ok(Proof::new(first.link.clone()).noting(format!(
             "every pull request job ({}) has a timeout of at most {LIMIT_MINUTES} minutes",

@@ -32,9 +32,11 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>, mentions: &[(Link, Mention<'a>)
     }
     let own = facts.own_instructions(app.path);
     over_floor(&own).or_else(|too_short| {
-        // A path inside the app says something about it too, unless it is a single file's.
+        // A path inside the app says something about it too, unless it is a file other than its entry point.
         let is_about_it = |mention: &Mention<'a>| {
-            facts.apps().owns(app.path, mention.path) && facts.tree.directory(mention.path).is_some()
+            facts.apps().owns(app.path, mention.path)
+                && (facts.tree.directory(mention.path).is_some()
+                    || matches!(paths::stem(mention.path), "index" | "main" | "lib" | "__init__"))
         };
         let mut naming = mentions.iter().filter(|(_, mention)| is_about_it(mention));
         let described = naming.clone().find(|(_, mention)| mention.is_described).map(|(link, _)| link.clone());

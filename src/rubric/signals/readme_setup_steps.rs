@@ -75,7 +75,7 @@ fn steps<'a>(facts: &Facts<'a>, page: &Document<'a>, examples: &[&str]) -> Steps
             examples.iter().any(|it| text.contains(paths::name(it))) || regex!(r"(?:^|[\s`/])\.env\b").is_match(text)
         };
         let written = || page.all_lines().find(|(_, text)| names_it(text)).map(|(line, _)| page.link(line));
-        steps.insert(2, ("the configuration step", first(&|it| prepares(it, examples)).or_else(written)));
+        steps.insert(2, ("the configuration step", first(&|it| prepares(facts, it, examples)).or_else(written)));
     }
     steps
 }

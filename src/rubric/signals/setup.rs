@@ -35,14 +35,21 @@ pub(super) fn names_only_own_files<'a>(facts: &Facts<'a>, invocation: &Invocatio
 }
 
 /// Whether it copies an example configuration, makes a key, migrates or seeds.
-pub(super) fn prepares(invocation: &Invocation<'_>, examples: &[&str]) -> bool {
+pub(super) fn prepares(facts: &Facts<'_>, invocation: &Invocation<'_>, examples: &[&str]) -> bool {
     let names_example = invocation.words.iter().any(|word| {
         examples.iter().any(|example| paths::name(example) == paths::name(word))
             || regex!(r"\.(?:example|sample)$").is_match(word)
     });
     let is_named_so = matches!(invocation.kind, Kind::Task | Kind::Script)
         && regex!(r"migrat|seed|db:(?:setup|prepare|push)").is_match(&invocation.words.join(" "));
-    invocation.has_role(Role::Prepare) || names_example || is_named_so
+    // A script in another language often builds the paths that it copies, so they are in no command.
+    let script =
+        facts.tree.file(invocation.program()).filter(|_| invocation.kind == Kind::Script).map(|path| facts.code(path));
+    let copies_it = script.is_some_and(|code| {
+        examples.iter().any(|example| code.contains(paths::name(example)))
+            && regex!(r"(?i)copy\w*\(|\.cp\b|put_contents|write_?(?:file|text)").is_match(&code)
+    });
+    invocation.has_role(Role::Prepare) || names_example || is_named_so || copies_it
 }
 
 /// Whether everything that a command names directly is there.

@@ -85,7 +85,7 @@ fn entry_point<'a>(facts: &Facts<'a>, name: &str, run: &[Invocation<'a>], exampl
         return Err(miss(format!("{name} needs a task, script or file that is not there"), Some(dead)));
     }
     let proof = Proof::of_chain(install.chain()).ok_or_else(Miss::default)?;
-    match (examples.first(), run.iter().find(|it| prepares(it, examples))) {
+    match (examples.first(), run.iter().find(|it| prepares(facts, it, examples))) {
         (Some(example), None) => {
             Err(miss(format!("{name} installs dependencies, but does not copy {example}"), Some(install)))
         }
@@ -134,6 +134,11 @@ fn section<'a>(facts: &Facts<'a>, page: &Document<'a>, lines: &std::ops::Range<u
             commands.filter(|run| is_step(run, page.commands[index].is_marked || page.commands[index].block.is_some())),
         );
     }
+    // Asked only whether it installs, the copying of an example is left out.
+    steps.retain(|run| {
+        !examples.is_empty()
+            || !run[0].words.iter().any(|word| regex!(r"\.(?:example|sample|template)$").is_match(word))
+    });
     // The same command again, or the same step with another tool, is an alternative and no further step.
     let kinds: BTreeSet<String> = steps.iter().map(|run| step_kind(run)).collect();
     let mut tools: Vec<(&str, String)> =
@@ -162,7 +167,7 @@ fn section<'a>(facts: &Facts<'a>, page: &Document<'a>, lines: &std::ops::Range<u
     }
     // Where the page has the reader copy a file in another section, that is a second step all the same.
     match examples.iter().find(|example| page.text.contains(paths::name(example))) {
-        Some(example) if !command.iter().any(|it| prepares(it, examples)) => {
+        Some(example) if !command.iter().any(|it| prepares(facts, it, examples)) => {
             miss(format!("the section \"{title}\" has one command, but it does not copy {example}"))
         }
         _ => found(command[0].chain().into_iter().next())

@@ -70,6 +70,24 @@ fn old_gaps_never_block_and_the_base_is_the_first_parent() {
 }
 
 #[test]
+fn a_checked_out_head_is_not_blamed_for_what_main_did_after_the_payloads_base() {
+    let origin = Origin::new(|_| {});
+    let repository = &origin.repository;
+    repository.git(&["checkout", "-q", "main"]);
+    repository.git(&["rm", "-q", "package-lock.json"]);
+    repository.commit_on(RECENTLY);
+    repository.git(&["checkout", "-qb", "late"]);
+    repository.change(&[("NOTES.md", "Late\n")]);
+    repository.git(&["checkout", "-qb", "late-merge", "main"]);
+    repository.git(&["merge", "-q", "--no-ff", "--no-edit", "late"]);
+    let mut job = Job::new();
+    job.test_merge = Some(repository.git(&["rev-parse", "HEAD"]));
+    let payload = json!({"pull_request": {"number": 7, "base": {"sha": origin.fork_point}}});
+    let outcome = job.run(repository, &repository.git(&["rev-parse", "late"]), ("pull_request", &payload), &[]);
+    assert_eq!((outcome.code, &*outcome.outputs["delta"]), (0, "0.0"), "{}", outcome.log);
+}
+
+#[test]
 fn a_regression_fails_at_its_line_and_a_second_run_updates_the_one_comment() {
     let job = Job::new();
     let forged = |id| json!({"id": id, "user": {"type": "User"}, "body": "<!-- readylint %2E -->"});
@@ -195,8 +213,9 @@ fn text_from_the_repository_injects_nothing() {
     assert!(outcome.log.contains("@octocat") && !outcome.log.contains("##[") && !outcome.log.contains('\u{1b}'));
     assert!(outcome.log.lines().all(|line| !line.trim_start().starts_with("::error") && !(line.starts_with("::") && line.contains(" %0A"))));
     for markdown in [outcome.summary, job.github.state().comments[0]["body"].as_str().unwrap().to_owned()] {
-                assert!(markdown.lines().all(|line| line.replace("\\`", "").matches('`').count() % 2 == 0), "{markdown}");
-        assert!(markdown.contains("octocat")
+        assert!(markdown.lines().all(|line| line.replace("\\`", "").matches('`').count() % 2 == 0), "{markdown}");
+        assert!(
+            markdown.contains("octocat")
                 && ["@octocat", "<img", "%0A |", "\u{1b}"].iter().all(|it| !markdown.contains(it)),
             "{markdown}"
         );

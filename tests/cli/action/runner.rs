@@ -13,6 +13,8 @@ use crate::repository::{Repository, isolated, stderr, stdout};
 pub struct Job {
     pub github: GitHub,
     pub api: String,
+    /// The event's commit, where the job checks out another.
+    pub test_merge: Option<String>,
     /// The Action as a release tag has it, and a `cargo` that "builds" the binary under test.
     action: Repository,
 }
@@ -42,7 +44,7 @@ impl Job {
         );
         fs::set_permissions(action.path.join("tools/cargo"), fs::Permissions::from_mode(0o755)).unwrap();
         github.state().release = release;
-        Self { api: format!("{}/api/v3", github.address), github, action }
+        Self { api: format!("{}/api/v3", github.address), test_merge: None, github, action }
     }
 
     /// Checks out `commit` of `origin` as actions/checkout does, and runs the Action on it.
@@ -82,7 +84,7 @@ impl Job {
                 .envs([("RUNNER_TEMP", workspace.path.parent().unwrap()), ("GITHUB_ACTION_PATH", &self.action.path)])
                 .envs([
                     ("GITHUB_EVENT_NAME", event.0),
-                    ("GITHUB_SHA", commit),
+                    ("GITHUB_SHA", self.test_merge.as_deref().unwrap_or(commit)),
                     ("GITHUB_REPOSITORY", "example/till"),
                     ("no_proxy", "*"),
                 ])
