@@ -33,6 +33,64 @@ const BUILT_IN: &str = "add approve-builds audit bin cache ci clean-install conf
     global i import info init install licenses link list ln login ls node npm outdated pack patch patch-commit plugin pm policies prune \
     publish rebuild remove rm root self-update set setup store un uninstall unlink up update upgrade upgrade-interactive version view why workspaces";
 
+/// The command line of npm, pnpm, yarn or bun.
+struct ManagerCall<'w> {
+    /// The manager's own.
+    flags: Vec<String>,
+    /// The words that lead up to the script's name, such as `run` or `exec`.
+    verbs: Vec<&'w str>,
+    /// The member that `yarn workspace` names.
+    filters: Vec<String>,
+    /// From the script's or subcommand's name on.
+    rest: &'w [String],
+    /// The arguments that the script gets.
+    passed: Vec<String>,
+}
+
+impl<'w> ManagerCall<'w> {
+    fn parse(words: &'w [String]) -> Self {
+        let manager = words[0].as_str();
+        let value_flags: Vec<&str> = VALUE_FLAGS.into_iter().chain((manager == "npm").then_some("-w")).collect();
+        let (mut flags, mut verbs, mut rest) = (Vec::new(), Vec::new(), &words[1..]);
+        let mut filters: Vec<String> = Vec::new();
+        // Flags may stand before and between the words that lead up to the script's name.
+        loop {
+            let (before, after) = split_flags(rest, &value_flags);
+            flags.extend_from_slice(before);
+            rest = match after {
+                [verb, name, tail @ ..] if verb == "workspace" && manager == "yarn" => {
+                    (tail, filters.push(name.clone())).0
+                }
+                [verb, tail @ ..]
+                    if matches!(
+                        verb.as_str(),
+                        "run" | "run-script" | "recursive" | "exec" | "x" | "dlx" | "foreach"
+                    ) && !verbs.contains(&"run") =>
+                {
+                    (tail, verbs.push(verb.as_str())).0
+                }
+                [verb, next, ..] if verb == "workspaces" && matches!(next.as_str(), "foreach" | "run") => {
+                    (&after[1..], verbs.push("recursive")).0
+                }
+                _ => break rest = after,
+            };
+        }
+        // npm keeps the flags after the script's name for itself.
+        let (own, passed) = if manager == "npm" && !verbs.contains(&"exec") {
+            split_dashes(rest.get(1..).unwrap_or_default())
+        } else {
+            (&[][..], rest.get(1..).unwrap_or_default())
+        };
+        flags.extend_from_slice(own);
+        let passed: Vec<String> = operands(own, &value_flags)
+            .into_iter()
+            .map(str::to_owned)
+            .chain(passed.iter().filter(|it| *it != "--").cloned())
+            .collect();
+        Self { flags, verbs, filters, rest, passed }
+    }
+}
+
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_node(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
         let rest = &words[1..];
@@ -107,43 +165,7 @@ impl<'a> Walker<'_, 'a> {
 
     fn package_manager(&mut self, words: &[String], shell: &Shell<'a>) {
         let manager = words[0].as_str();
-        let value_flags: Vec<&str> = VALUE_FLAGS.into_iter().chain((manager == "npm").then_some("-w")).collect();
-        let (mut flags, mut verbs, mut rest) = (Vec::new(), Vec::new(), &words[1..]);
-        let mut filters: Vec<String> = Vec::new();
-        // Flags may stand before and between the words that lead up to the script's name.
-        loop {
-            let (before, after) = split_flags(rest, &value_flags);
-            flags.extend_from_slice(before);
-            rest = match after {
-                [verb, name, tail @ ..] if verb == "workspace" && manager == "yarn" => {
-                    (tail, filters.push(name.clone())).0
-                }
-                [verb, tail @ ..]
-                    if matches!(
-                        verb.as_str(),
-                        "run" | "run-script" | "recursive" | "exec" | "x" | "dlx" | "foreach"
-                    ) && !verbs.contains(&"run") =>
-                {
-                    (tail, verbs.push(verb.as_str())).0
-                }
-                [verb, next, ..] if verb == "workspaces" && matches!(next.as_str(), "foreach" | "run") => {
-                    (&after[1..], verbs.push("recursive")).0
-                }
-                _ => break rest = after,
-            };
-        }
-        // npm keeps the flags after the script's name for itself.
-        let (own, passed) = if manager == "npm" && !verbs.contains(&"exec") {
-            split_dashes(rest.get(1..).unwrap_or_default())
-        } else {
-            (&[][..], rest.get(1..).unwrap_or_default())
-        };
-        flags.extend_from_slice(own);
-        let passed: Vec<String> = operands(own, &value_flags)
-            .into_iter()
-            .map(str::to_owned)
-            .chain(passed.iter().filter(|it| *it != "--").cloned())
-            .collect();
+        let ManagerCall { flags, verbs, mut filters, rest, passed } = ManagerCall::parse(words);
         let mut shell = self.moved(&flags, &["--prefix", "-C", "--dir", "--cwd"], shell);
         if manager == "pnpm" && has_flag(&flags, &["-w", "--workspace-root"]) {
             self.facts
@@ -239,8 +261,11 @@ impl<'a> Walker<'_, 'a> {
                 .or_else(|| self.facts.package_name(member, "project.json"))
                 .unwrap_or_default();
             let by_path = || {
-                self.facts
-                    .directories_matching(workspace.dir, filter)
+                // pnpm reads a path from where it is run; turbo and npm, from the workspace's root.
+                [shell.directory.as_str(), workspace.dir]
+                    .iter()
+                    .flat_map(|base| self.facts.directories_matching(base, filter))
+                    .collect::<Vec<_>>()
                     .iter()
                     .any(|dir| paths::is_within(member, dir) && (*dir != workspace.dir || member == *dir))
             };

@@ -106,6 +106,12 @@ impl<'a> Walker<'_, 'a> {
                     inner.set(&literal[1], literal[2].to_owned());
                 }
                 let text = regex!(r"^\s*(?:exec\s*\{|&|call |@)?\s*&?").replace(&text, "").replace("$dotnet", "dotnet");
+                // PowerShell scripts wrap a tool in a function named `Invoke-Tool`, to check its exit code.
+                let wrapped = regex!(r"^Invoke-(\w+)( .*)")
+                    .captures(&text)
+                    .map(|it| (it[1].to_ascii_lowercase(), it[2].to_owned()));
+                let text =
+                    wrapped.filter(|(tool, _)| self.is_known_program(tool)).map_or(text, |(tool, rest)| tool + &rest);
                 if regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text)
                     && !regex!(r"(?i)^(?:if|else|for|foreach|function|param|try|while|rem|switch|throw)\b")
                         .is_match(&text)

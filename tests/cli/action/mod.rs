@@ -211,7 +211,11 @@ fn text_from_the_repository_injects_nothing() {
     let outcome = origin.pull_request(&job, &COMMENT);
     assert_eq!(outcome.code, 0, "{}", outcome.log);
     assert!(outcome.log.contains("@octocat") && !outcome.log.contains("##[") && !outcome.log.contains('\u{1b}'));
-    assert!(outcome.log.lines().all(|line| !line.trim_start().starts_with("::error") && !(line.starts_with("::") && line.contains(" %0A"))));
+    assert!(
+        outcome.log.lines().all(
+            |line| !(line.trim_start().starts_with("::error") || (line.starts_with("::") && line.contains(" %0A")))
+        )
+    );
     for markdown in [outcome.summary, job.github.state().comments[0]["body"].as_str().unwrap().to_owned()] {
         assert!(markdown.lines().all(|line| line.replace("\\`", "").matches('`').count() % 2 == 0), "{markdown}");
         assert!(
