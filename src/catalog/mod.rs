@@ -115,7 +115,10 @@ impl Catalog {
     }
 
     pub(crate) fn language_of(&self, path: &str) -> Option<&Language> {
-        let extension = paths::extension(path);
+        self.language_by_extension(paths::extension(path))
+    }
+
+    pub(crate) fn language_by_extension(&self, extension: &str) -> Option<&Language> {
         self.catch_all.languages.iter().find(|language| language.sources.iter().any(|it| it == extension))
     }
 

@@ -102,14 +102,12 @@ impl<'s> Edits<'s> {
     pub(super) fn share_moved(&self, old: &str, new: &str) -> usize {
         let arrived: Vec<_> = self.head.under(new).filter(|(path, _)| self.is_added(path)).collect();
         let ids: HashSet<_> = arrived.iter().filter_map(|(path, _)| self.head.id(path)).collect();
+        let places: HashSet<_> = arrived.iter().map(|(_, inside)| inside).collect();
         let left: Vec<_> = self.base.under(old).filter(|(path, _)| self.is_deleted(path)).collect();
         let has_same_content = |path: &str| self.base.id(path).is_some_and(|id| ids.contains(&id));
         // Every app has a manifest and an entry point by the same names, so names alone prove nothing.
         let by_content = left.iter().filter(|(path, _)| has_same_content(path)).count();
-        let by_either = left
-            .iter()
-            .filter(|(path, inside)| has_same_content(path) || arrived.iter().any(|(_, it)| it == inside))
-            .count();
+        let by_either = left.iter().filter(|(path, inside)| has_same_content(path) || places.contains(inside)).count();
         if by_content == 0 { 0 } else { by_either * 100 / left.len() }
     }
 }

@@ -45,6 +45,11 @@ impl<'a> Apps<'a> {
         self.owner(path).is_some_and(|owner| owner.path == app)
     }
 
+    /// Whether a directory is above an app or its own, and so not a sibling's.
+    pub(crate) fn is_near(&self, app: &str, dir: &str) -> bool {
+        paths::is_within(app, dir) || self.owns(app, dir)
+    }
+
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part<'a>> {
         self.list.iter().flat_map(|app| &app.parts)
     }

@@ -57,8 +57,11 @@ pub(crate) fn is_vendored(path: &str) -> bool {
 
 /// Vendored code, examples and test data: files that say nothing about how this repository is worked on.
 pub(crate) fn is_foreign(path: &str) -> bool {
-    let segments = deciding_segments(paths::parent(path));
-    segments.into_iter().any(|segment| is_one_of(segment, &VENDORED) || is_one_of(segment, &SAMPLES))
+    is_foreign_directory(paths::parent(path))
+}
+
+pub(crate) fn is_foreign_directory(dir: &str) -> bool {
+    deciding_segments(dir).into_iter().any(|segment| is_one_of(segment, &VENDORED) || is_one_of(segment, &SAMPLES))
 }
 
 /// In a programming language, and neither a tool's configuration nor a minified bundle. Wherever it lies.

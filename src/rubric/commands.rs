@@ -47,8 +47,7 @@ fn attempt<'a>(
     let miss = |nearness, message: String| Err(Miss::near(nearness, Gap::missing(message).along(invocation.chain())));
     if !facts.covers(invocation, tool, part) {
         // A sibling's command is no near miss.
-        let is_nearby =
-            paths::is_within(part.app, &invocation.directory) || facts.apps().owns(part.app, &invocation.directory);
+        let is_nearby = facts.apps().is_near(part.app, &invocation.directory);
         return if is_nearby && what.is_none() {
             miss(Nearness::Related, format!("{name} runs, but not over this app's sources"))
         } else {

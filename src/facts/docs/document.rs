@@ -68,8 +68,14 @@ impl<'a> Document<'a> {
             (visible, outline)
         };
         let mut start = 0;
-        let lines: Vec<_> =
-            text.split('\n').map(|line| (start..start + line.len(), start += line.len() + 1).0).collect();
+        let lines: Vec<_> = text
+            .split('\n')
+            .map(|line| {
+                let span = start..start + line.len();
+                start = span.end + 1;
+                span
+            })
+            .collect();
         let mut in_block = vec![false; lines.len() + 1];
         for block in outline.snippets.iter().filter(|snippet| snippet.language.is_some()) {
             in_block.iter_mut().skip(block.line).take(block.text.lines().count()).for_each(|flag| *flag = true);

@@ -59,7 +59,8 @@ impl<'w> ManagerCall<'w> {
             flags.extend_from_slice(before);
             rest = match after {
                 [verb, name, tail @ ..] if verb == "workspace" && manager == "yarn" => {
-                    (tail, filters.push(name.clone())).0
+                    filters.push(name.clone());
+                    tail
                 }
                 [verb, tail @ ..]
                     if matches!(
@@ -67,10 +68,12 @@ impl<'w> ManagerCall<'w> {
                         "run" | "run-script" | "recursive" | "exec" | "x" | "dlx" | "foreach"
                     ) && !verbs.contains(&"run") =>
                 {
-                    (tail, verbs.push(verb.as_str())).0
+                    verbs.push(verb.as_str());
+                    tail
                 }
                 [verb, next, ..] if verb == "workspaces" && matches!(next.as_str(), "foreach" | "run") => {
-                    (&after[1..], verbs.push("recursive")).0
+                    verbs.push("recursive");
+                    &after[1..]
                 }
                 _ => break rest = after,
             };
@@ -140,6 +143,11 @@ impl<'a> Walker<'_, 'a> {
 
     fn defines_script(&self, name: &str, shell: &Shell<'a>) -> bool {
         self.facts.task_file_for(&shell.directory, Runner::Npm).is_some_and(|file| file.defines(name))
+    }
+
+    /// Unlike `defines_script`, this does not look in the directories above.
+    fn member_defines(&self, member: &str, name: &str) -> bool {
+        self.facts.task_file(member, Runner::Npm).is_some_and(|file| file.defines(name))
     }
 
     /// Runs the scripts that `lint:*`, `/^lint:/` or `lint --fix` names.
@@ -331,8 +339,7 @@ impl<'a> Walker<'_, 'a> {
             if tasks[format!("//#{name}").as_str()].exists() {
                 selected.push(root);
             }
-            let is_defined =
-                selected.iter().any(|it| self.facts.task_file(it, Runner::Npm).is_some_and(|file| file.defines(name)));
+            let is_defined = selected.iter().any(|it| self.member_defines(it, name));
             if is_defined || !tasks[task]["dependsOn"].exists() && named.contains(&task) {
                 self.fan_out(&selected, name, passed, shell);
             }
@@ -362,11 +369,7 @@ impl<'a> Walker<'_, 'a> {
         for target in targets.iter().flat_map(|it| it.split(',')) {
             // Plugins infer targets, so one that no file defines does not dangle.
             self.record(Kind::Task, line(&["nx", target], &[]), shell);
-            let defining: Vec<&str> = members
-                .iter()
-                .copied()
-                .filter(|it| self.facts.task_file(it, Runner::Npm).is_some_and(|file| file.defines(target)))
-                .collect();
+            let defining: Vec<&str> = members.iter().copied().filter(|it| self.member_defines(it, target)).collect();
             if !defining.is_empty() {
                 self.fan_out(&defining, target, &[], shell);
             }

@@ -85,7 +85,7 @@ impl<'a> Facts<'a> {
         let owner = self.apps().owner(&invocation.directory);
         is_its_language
             && owner.map_or_else(|| paths::is_within(part.app, &invocation.directory), |app| app.path == part.app)
-            && !layout::is_foreign(&paths::child(&invocation.directory, "file"))
+            && !layout::is_foreign_directory(&invocation.directory)
     }
 
     /// Whether a tool's configuration leaves out all of the part's main sources.
@@ -180,8 +180,7 @@ impl<'a> Facts<'a> {
     /// A test runner is given tests, not sources: it covers the app whose tests those are.
     fn tests_cover(&self, invocation: &Invocation<'a>, targets: &[String], part: &Part<'a>) -> bool {
         let fixed = |target: &'_ String| paths::upward(target).find(|it| !is_glob(it)).unwrap_or_default().to_owned();
-        let is_apart =
-            |dir: &str| layout::is_foreign(&paths::child(paths::strip(dir, part.app).unwrap_or(dir), "file"));
+        let is_apart = |dir: &str| layout::is_foreign_directory(paths::strip(dir, part.app).unwrap_or(dir));
         targets.iter().map(fixed).any(|target| {
             let has_outside_test = || {
                 self.outside_test_of(part).is_some_and(|test| {

@@ -96,7 +96,7 @@ pub(super) fn clippy_denies_warnings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> 
 }
 
 pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
-    let Some(language) = facts.catalog.language_of(&format!("file.{}", part.extension)) else { return found(None) };
+    let Some(language) = facts.catalog.language_by_extension(part.extension) else { return found(None) };
     first_passing(facts.runs_over(part, &["codeql"]).into_iter().filter(|run| facts.graph().is_in_ci(run)).map(|run| {
         // With no language named, it analyses every one that it supports.
         let named = !flag_values(&run.words, &["--language", "-l"]).is_empty() && !run.arguments().contains("=all");

@@ -65,8 +65,7 @@ pub(super) fn compared_with_floor<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Att
     let mut entries = graph.entries.iter().map(|entry| graph.run_by(entry)).filter(|_| is_tested);
     let link = entries.find_map(|run| {
         let reads = run.iter().find(|it| it.program() == "cover" || measures(&it.words.join(" ")))?;
-        let is_here =
-            crate::paths::is_within(part.app, &reads.directory) || facts.apps().owns(part.app, &reads.directory);
+        let is_here = facts.apps().is_near(part.app, &reads.directory);
         let written = run.iter().filter(|it| is_here && !it.advisory && !graph.is_documented(it)).find_map(|it| {
             let link = it.last_link()?;
             let text = facts.tree.text(&link.path);

@@ -11,7 +11,7 @@ use crate::rubric::{Gap, Proof};
 
 pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let of_language =
-        facts.catalog.language_of(&format!("file.{}", part.extension)).map_or(&[][..], |language| &language.runtimes);
+        facts.catalog.language_by_extension(part.extension).map_or(&[][..], |language| &language.runtimes);
     let runtime = part.stack.map(|stack| &stack.runtime).filter(|runtime| !runtime.names.is_empty());
     let (names, images) = runtime.map_or((of_language, of_language), |runtime| (&runtime.names, &runtime.images));
     let judged = |is_exact: bool, link: Link, problem: &str| {

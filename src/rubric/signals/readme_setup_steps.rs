@@ -85,8 +85,7 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
     let (mut words, mut files): (Vec<&str>, Vec<&str>) = (Vec::new(), Vec::new());
     for part in facts.apps().parts() {
         let runtimes = part.stack.into_iter().chain([facts.catalog.catch_all.as_ref()]).map(|stack| &stack.runtime);
-        let of_language =
-            facts.catalog.language_of(&format!("file.{}", part.extension)).into_iter().flat_map(|it| &it.runtimes);
+        let of_language = facts.catalog.language_by_extension(part.extension).into_iter().flat_map(|it| &it.runtimes);
         words.extend(
             runtimes
                 .clone()
