@@ -80,7 +80,7 @@ fn date<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Date>, D::E
         toml::Value::String(text) => text,
         other => other.to_string(),
     };
-    text.parse().map(Some).map_err(|_| serde::de::Error::custom(format!("`{text}` is not a date like 2026-09-01")))
+    text.parse().map(Some).map_err(|_| serde::de::Error::custom("`expires` is not a date like 2026-09-01"))
 }
 
 impl Mute {
@@ -104,7 +104,13 @@ impl Config {
         for path in &config.stacks {
             let text = paths::join("", path).and_then(|path| tree.try_text(&path));
             let text = text.ok_or_else(|| anyhow!("{FILE}: the stack file `{path}` is not in the scanned tree"))?;
-            catalog = catalog.with_stack(path, &text, &crate::rubric::vocabulary())?;
+            let extended = catalog.with_stack(path, &text, &crate::rubric::vocabulary())?;
+            // Without code of its own, a stack could only speak for the other languages.
+            let is_its_source =
+                |file: &&str| extended.stack_of_source(file).is_some() && catalog.stack_of_source(file).is_none();
+            if tree.files().iter().any(is_its_source) {
+                catalog = extended;
+            }
         }
         Ok((config, catalog))
     }

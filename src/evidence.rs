@@ -29,11 +29,7 @@ impl Link {
 
     pub(crate) fn new(path: &str, line: usize, text: impl AsRef<str>) -> Self {
         let words: Vec<&str> = text.as_ref().split_whitespace().take(Self::MAX_TEXT).collect();
-        Self {
-            path: path.to_owned(),
-            line: line.max(1),
-            text: shorten(&crate::secrets::redact(&words.join(" ")), Self::MAX_TEXT),
-        }
+        Self { path: path.to_owned(), line: line.max(1), text: shorten(&words.join(" "), Self::MAX_TEXT) }
     }
 
     pub(crate) fn location(&self) -> Location {
@@ -56,12 +52,26 @@ pub(crate) struct Warning {
     pub(crate) message: String,
 }
 
+impl Warning {
+    /// Whether the file is fine, and only this partial clone lacks it.
+    pub(crate) fn is_of_absent_blob(&self) -> bool {
+        self.message.ends_with(ABSENT)
+    }
+}
+
+pub(crate) const ABSENT: &str = "its blob is absent from this clone";
+
 /// Cuts `text` to at most `limit` characters, marking the cut.
 pub(crate) fn shorten(text: &str, limit: usize) -> String {
     if text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
-    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+    // The cut could take away what marks a credential, such as the `@` after a password.
+    let masked = crate::secrets::redact(text);
+    if masked.chars().nth(limit).is_none() {
+        return masked.into_owned();
+    }
+    masked.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
 }
 
 /// Joins the first `limit` items and counts the rest.

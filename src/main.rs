@@ -22,6 +22,7 @@ mod report;
 mod rubric;
 mod scan;
 mod secrets;
+mod shown;
 #[cfg(feature = "online")]
 mod site;
 mod site_options;

@@ -1,5 +1,6 @@
 //! The data in `signals/` and `stacks/`: loaded, typed and validated.
 
+mod added;
 mod clause;
 mod signal;
 mod stack;
@@ -52,7 +53,8 @@ impl Catalog {
         for (path, text) in signal_files {
             signals.push(Arc::new(Signal { id: paths::stem(path).to_owned(), ..read(path, text)? }));
         }
-        let mut stacks = stack_files.iter().map(|(path, text)| read_stack(path, text)).collect::<Result<Vec<_>>>()?;
+        let mut stacks =
+            stack_files.iter().map(|(path, text)| read_stack(path, text).map(Arc::new)).collect::<Result<Vec<_>>>()?;
         let position = stacks.iter().position(|stack| stack.id == CATCH_ALL);
         let catch_all = stacks.remove(position.ok_or_else(|| anyhow!("stacks/{CATCH_ALL}.toml is missing"))?);
         // Without its file a stack is still found, so that it is judged and reported instead of vanishing.
@@ -68,8 +70,9 @@ impl Catalog {
 
     /// This catalog with one more stack, which may not replace another: that would change a criterion.
     pub(crate) fn with_stack(&self, path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Self> {
-        let stack = read_stack(path, text)?;
-        validate::is_new(&stack, self).map_err(|problem| anyhow!("{path}: {problem}"))?;
+        let mut stack = read_stack(path, text)?;
+        added::confine(&mut stack, self).map_err(|problem| anyhow!("{path}: {problem}"))?;
+        let stack = Arc::new(stack);
         let stacks = self.stacks.iter().cloned().chain([Arc::clone(&stack)]).collect();
         let catalog = Self::assemble(self.signals.clone(), stacks, Arc::clone(&self.catch_all));
         validate::stack(&stack, &catalog, vocabulary).map_err(|problem| anyhow!("{path}: {problem}"))?;
@@ -167,8 +170,15 @@ pub(crate) fn read<T: DeserializeOwned>(path: &str, text: &str) -> Result<T> {
         let message = error.message();
         let mut quoted = message.split('`').skip(1).step_by(2);
         let hint = quoted.next().filter(|_| message.starts_with("unknown ")).and_then(|unknown| {
-            let kind = if message.starts_with("unknown field") { "key" } else { "value" };
-            Some(format!("unknown {kind} `{unknown}`; did you mean `{}`?", nearest(unknown, quoted)?))
+            let known: Vec<&str> = quoted.collect();
+            let nearest = nearest(unknown, known.iter().copied())?;
+            Some(if message.starts_with("unknown field") {
+                format!("unknown key `{unknown}`; did you mean `{nearest}`?")
+            } else if is_typo_of(unknown, nearest) {
+                format!("unknown value `{unknown}`; did you mean `{nearest}`?")
+            } else {
+                format!("the value must be one of {}", known.join(", "))
+            })
         });
         anyhow!("{path}:{line}: {}", hint.as_deref().unwrap_or(message))
     })
@@ -178,10 +188,15 @@ pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) 
     known.into_iter().max_by(|a, b| strsim::jaro_winkler(word, a).total_cmp(&strsim::jaro_winkler(word, b)))
 }
 
-fn read_stack(path: &str, text: &str) -> Result<Arc<Stack>> {
+/// A value that is close to no known one may be a credential in the wrong place, and is not repeated.
+fn is_typo_of(word: &str, known: &str) -> bool {
+    strsim::jaro_winkler(word, known) > 0.7
+}
+
+fn read_stack(path: &str, text: &str) -> Result<Stack> {
     let mut stack: Stack = read(path, text)?;
     for tool in stack.tools.iter_mut().filter_map(Arc::get_mut).filter(|tool| tool.handles.is_empty()) {
         tool.handles.clone_from(&stack.sources);
     }
-    Ok(Arc::new(stack))
+    Ok(stack)
 }

@@ -41,6 +41,9 @@ pub(crate) struct Stack {
     pub(crate) languages: Vec<Language>,
     #[serde(skip)]
     pub(crate) file_is_missing: bool,
+    /// It comes from the scanned repository.
+    #[serde(skip)]
+    pub(crate) is_added: bool,
 }
 
 impl Stack {
@@ -210,6 +213,9 @@ pub(crate) struct Tool {
     pub(crate) paths_from: Vec<Extract>,
     /// Where its configuration can name the paths that it leaves out.
     pub(crate) ignores_from: Vec<Extract>,
+    /// Its stack comes from the scanned repository.
+    #[serde(skip)]
+    pub(crate) is_added: bool,
 }
 
 impl Tool {

@@ -9,22 +9,6 @@ pub(crate) struct Vocabulary {
     pub(crate) predicates: Vec<&'static str>,
 }
 
-pub(super) fn is_new(stack: &Stack, catalog: &Catalog) -> Result<(), String> {
-    if catalog.files().any(|known| known.id == stack.id) {
-        return Err(format!("the stack `{}` exists already and cannot be replaced", stack.id));
-    }
-    if let Some(taken) = stack.sources.iter().find(|it| catalog.stacks.iter().any(|known| known.sources.contains(it))) {
-        return Err(format!("`.{taken}` files belong to another stack already"));
-    }
-    // A tool that claimed another stack's language would be a way to change that stack's criteria.
-    for tool in &stack.tools {
-        if let Some(foreign) = tool.handles.iter().find(|extension| !stack.sources.contains(extension)) {
-            return Err(format!("the tool `{}` handles `{foreign}`, which is not in `sources`", tool.id));
-        }
-    }
-    Ok(())
-}
-
 pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -> Result<(), String> {
     let is_catch_all = std::ptr::eq(stack, catalog.catch_all.as_ref());
     if stack.id.is_empty() || stack.name.is_empty() {

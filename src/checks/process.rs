@@ -17,7 +17,7 @@ const READ_BYTES: u64 = 4 << 20;
 const MAX_BYTES: u64 = 512 << 20;
 
 /// The repository's code gets none of the tokens that readylint itself may have been given.
-const TOKENS: [&str; 3] = ["GITHUB_TOKEN", "GH_TOKEN", "INPUT_TOKEN"];
+const TOKENS: [&str; 4] = ["GITHUB_TOKEN", "GH_TOKEN", "INPUT_TOKEN", "READYLINT_MCP_TOKEN"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {

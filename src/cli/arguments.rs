@@ -42,7 +42,8 @@ pub(super) enum Command {
     Site(super::site::Arguments),
     /// Serve the scans to an agent, as an MCP server on stdio
     Mcp {
-        /// Serve streamable HTTP on this port of 127.0.0.1 in place of stdio; 0 takes a free one
+        /// Serve streamable HTTP on this port of 127.0.0.1 in place of stdio; 0 takes a free one.
+        /// Clients send the bearer token of READYLINT_MCP_TOKEN, or else the one that is printed
         #[arg(long, value_name = "PORT")]
         http: Option<u16>,
         /// Print the server card, which lists the tools
@@ -181,9 +182,9 @@ pub(super) struct GateArguments {
     /// Exit with 1 on these changes against the base
     #[arg(long, value_name = "CHANGES", value_delimiter = ',')]
     pub(super) fail_on: Vec<FailOn>,
-    /// Fail on a regression, unless `--fail-on` or the configuration names other changes
+    /// Fail on a regression against the base, unless `--fail-on` or the configuration names other changes
     #[arg(long)]
-    check: bool,
+    pub(super) check: bool,
 }
 
 impl GateArguments {

@@ -12,6 +12,7 @@ use crate::report::{Report, SCHEMA};
 
 pub(super) fn run(arguments: &DiffArguments) -> Result<bool> {
     let (before, mut after) = (read(&arguments.before)?, read(&arguments.after)?);
+    output::files(&arguments.output, after.as_of)?;
     if before.version != after.version {
         after.notes.push(format!(
             "The reports come from readylint {} and {}, so verdicts may differ with no change behind them.",

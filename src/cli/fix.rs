@@ -40,6 +40,9 @@ impl Job<'_> {
         let target = Target::at(self.path)?;
         let snapshot = target.open(self.selection)?;
         let rules = Rules::of(&*snapshot, Catalog::built_in())?;
+        if let Some((top, true)) = target.top() {
+            crate::snapshot::ensure_no_pipe_of_rules(&top)?;
+        }
         let (git, token) = self.access.unzip();
         let repository = target.top().map(|(top, has_work_tree)| Repository {
             git: git.unwrap_or_else(|| Git::at(&top)).in_folder(&top),

@@ -10,6 +10,7 @@ mod diff;
 mod explain;
 mod fix;
 mod fleet;
+mod fleet_merge;
 mod gates;
 #[cfg(feature = "online")]
 mod mcp;
@@ -40,7 +41,7 @@ pub(crate) fn run() -> ExitCode {
         #[cfg(feature = "online")]
         Command::Mcp { http, card } => match (http, card) {
             (_, true) => mcp::card().and_then(|card| output::print(&card)),
-            (Some(port), _) => mcp::serve_http(port, |address| output::tell("listening", address)),
+            (Some(port), _) => mcp::serve_http(port),
             (None, _) => mcp::serve_stdio(),
         }
         .map(|()| true),

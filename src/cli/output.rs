@@ -52,8 +52,17 @@ fn main_file(output: &Output, as_of: Date) -> Option<PathBuf> {
     output.output.clone().or(in_directory)
 }
 
-pub(super) fn files(output: &Output, as_of: Date) -> Vec<PathBuf> {
-    main_file(output, as_of).into_iter().chain(output.also.iter().map(|(_, file)| file.clone())).collect()
+/// The files that a run will write. It fails where two formats would go to one.
+pub(super) fn files(output: &Output, as_of: Date) -> Result<Vec<PathBuf>> {
+    let main = main_file(output, as_of);
+    ensure_apart(output.format, main.as_deref(), &output.also)?;
+    Ok(main.into_iter().chain(output.also.iter().map(|(_, file)| file.clone())).collect())
+}
+
+pub(super) fn ensure_apart<F: Copy + PartialEq>(format: F, file: Option<&Path>, also: &[(F, PathBuf)]) -> Result<()> {
+    let mut results = vec![(format, file)];
+    results.extend(also.iter().map(|(format, file)| (*format, Some(file.as_path()))));
+    files::ensure_apart(&results)
 }
 
 /// Says whether every gate passed.
@@ -92,9 +101,9 @@ pub(super) fn save(file: &Path, report: &Report, format: Format, group: Option<G
     write(file, &render(report, format, group))
 }
 
-/// Reads back what `command` saved.
+/// Reads back what `command` saved, with credentials masked as they are today, so that two results compare.
 pub(super) fn read_json<T: DeserializeOwned>(file: &Path, command: &str) -> Result<T> {
-    serde_json::from_str(&files::read_text(file)?)
+    serde_json::from_str(&crate::shown::masked_json(&files::read_text(file)?))
         .with_context(|| format!("{} is not a report from `{command}`", file.display()))
 }
 

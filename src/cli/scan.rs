@@ -12,16 +12,24 @@ use super::{gates, output};
 use crate::catalog::Catalog;
 use crate::checks::Checker;
 use crate::config::Gates;
+use crate::evidence::list;
 use crate::fix::Request;
+use crate::git::{Git, Untracked};
 use crate::report::{Change, ChangeKind, Report};
 use crate::scan::{self, Rules, Scanner};
+use crate::shown::printable;
 use crate::snapshot::{Selection, Target};
 
 /// Says whether every gate passed.
 pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
     let (reading, asked) = (&arguments.reading, &arguments.gates);
     anyhow::ensure!(arguments.base.is_some() || asked.fail_on.is_empty(), "--fail-on needs --base");
+    anyhow::ensure!(
+        arguments.base.is_some() || !asked.check,
+        "--check needs --base, such as `--base origin/main`; without one there is nothing to compare"
+    );
     let (path, selection, as_of) = (&*arguments.path, reading.selection(), reading.as_of());
+    let outputs = output::files(&arguments.output, as_of)?;
     let checker = arguments.run_checks.then(|| checker(path, arguments.check_timeout)).transpose()?;
     let (fixing, checker) = (&arguments.fixing, checker.as_ref());
     let Fixed { mut report, gates: configured, refusals } = if fixing.fix {
@@ -34,7 +42,7 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
             accepted: fixing.accept.iter().map(|id| Catalog::built_in().signal_named(id)).collect::<Result<_>>()?,
             dry_run: fixing.dry_run,
             no_branch: fixing.no_branch,
-            outputs: output::files(&arguments.output, as_of),
+            outputs,
             ..Request::default()
         };
         Job { path, selection, as_of, checker, request, open_prs: fixing.open_prs, access: None }.run()?
@@ -43,8 +51,23 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
         Fixed { report, gates, refusals: Vec::new() }
     };
     report.gates = gates::check(&report, &asked.over(&configured));
+    // Asked before the reports are written, which may be tracked files.
+    let is_head = matches!(selection, Selection::Head | Selection::Revision("HEAD"));
+    let unjudged = if is_head && !report.gates.is_empty() { uncommitted_edits(path) } else { Vec::new() };
     let passed = output::deliver(&report, &arguments.output, arguments.group)?;
+    if !unjudged.is_empty() {
+        let edits = list(&unjudged, 3);
+        let message =
+            format!("the gates judged HEAD, and not the uncommitted edits to {edits}; `--worktree` judges those");
+        output::tell("warning", &printable(&message));
+    }
     fix::fail_for(&refusals).map(|()| passed)
+}
+
+/// None where there is no work tree, or no git to ask.
+fn uncommitted_edits(path: &Path) -> Vec<String> {
+    let Some((top, true)) = Target::at(path).ok().and_then(|target| target.top()) else { return Vec::new() };
+    Git::reading(&top).uncommitted(Untracked::IsIgnored, &[]).unwrap_or_default()
 }
 
 pub(super) fn checker(path: &Path, seconds: u64) -> Result<Checker> {

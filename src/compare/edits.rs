@@ -80,7 +80,7 @@ impl<'s> Edits<'s> {
             && self.base.id(path) != self.head.id(path)
     }
 
-    pub(super) fn is_changed(&self, path: &str) -> bool {
+    pub(crate) fn is_changed(&self, path: &str) -> bool {
         self.is_deleted(path) || self.is_added(path) || self.is_modified(path)
     }
 

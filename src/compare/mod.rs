@@ -7,13 +7,15 @@ mod place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Link, Location};
+use crate::report::unread::UnreadKind;
 use crate::report::{Change, ChangeKind, Finding, Item, Report, SignalReport};
 use crate::rubric::Cause;
 use edits::Edits;
 
 /// Without `edits`, as for two saved reports, a regression stays where its finding is.
 pub(crate) fn changes(base: &Report, head: &Report, edits: Option<&Edits<'_>>) -> Vec<Change> {
-    let comparison = Comparison { base, head, edits, former_paths: apps::former_paths(base, head, edits) };
+    let former_paths = apps::former_paths(base, head, edits);
+    let comparison = Comparison { base, head, edits, former_paths, newly_unread: newly_unread(base, head) };
     let before: BTreeSet<_> = base.findings.iter().map(|it| identity(it, it.app.as_deref())).collect();
     let after: BTreeSet<_> = head.findings.iter().map(|it| identity(it, comparison.former_app(it))).collect();
     let appeared = head.findings.iter().filter(|it| !before.contains(&identity(it, comparison.former_app(it))));
@@ -35,6 +37,15 @@ pub(crate) fn changes(base: &Report, head: &Report, edits: Option<&Edits<'_>>) -
     changes
 }
 
+/// The kinds of unreadable things that the change itself brings.
+fn newly_unread(base: &Report, head: &Report) -> Vec<UnreadKind> {
+    let known: BTreeSet<&String> = base.unread.iter().flat_map(|unread| &unread.fingerprints).collect();
+    let brought = head.unread.iter().filter(|unread| unread.fingerprints.iter().any(|it| !known.contains(it)));
+    let mut kinds: Vec<UnreadKind> = brought.map(|unread| unread.kind).collect();
+    kinds.dedup();
+    kinds
+}
+
 /// What makes a finding the same one on both sides.
 fn identity<'f>(finding: &'f Finding, app: Option<&'f str>) -> [Option<&'f str>; 4] {
     [Some(&finding.signal), app, finding.stack.as_deref(), finding.subject.as_deref()]
@@ -46,25 +57,37 @@ struct Comparison<'c> {
     edits: Option<&'c Edits<'c>>,
     /// The path that each app of the head had at the base.
     former_paths: BTreeMap<&'c str, &'c str>,
+    newly_unread: Vec<UnreadKind>,
 }
 
 impl<'c> Comparison<'c> {
     /// A new app keeps a path that matches nothing at the base.
-    fn former_app(&self, finding: &'c Finding) -> Option<&'c str> {
+    fn former_app(&self, finding: &Finding) -> Option<&'c str> {
         finding.app.as_deref().map(|app| self.former_paths.get(app).copied().unwrap_or("\0"))
     }
 
-    fn appeared(&self, finding: &'c Finding) -> Change {
+    fn appeared(&self, finding: &Finding) -> Change {
         let new_gap = || Change { kind: ChangeKind::NewGap, finding: finding.clone(), deleted: None };
-        let Some(proof) = self.what_worked(finding) else { return new_gap() };
+        let finding = self.without_old_excuses(finding);
+        let Some(proof) = self.what_worked(&finding) else { return new_gap() };
         match self.edits {
-            Some(edits) => place::regression(finding, &proof, edits).unwrap_or_else(new_gap),
-            None => Change { kind: ChangeKind::Regression, ..new_gap() },
+            Some(edits) => place::regression(&finding, &proof, edits).unwrap_or_else(new_gap),
+            None => Change { kind: ChangeKind::Regression, finding, deleted: None },
+        }
+    }
+
+    /// What could not be read at the base either did not take the work over.
+    fn without_old_excuses(&self, finding: &Finding) -> Finding {
+        match &finding.hidden {
+            Some(hidden) if !hidden.by.iter().any(|kind| self.newly_unread.contains(kind)) => {
+                Finding { cause: hidden.cause_otherwise, hidden: None, ..finding.clone() }
+            }
+            _ => finding.clone(),
         }
     }
 
     /// The places that made it work at the base. `None` where the requirement is new or the answer is unknown.
-    fn what_worked(&self, finding: &'c Finding) -> Option<Vec<Location>> {
+    fn what_worked(&self, finding: &Finding) -> Option<Vec<Location>> {
         let before = self
             .base
             .signal(&finding.signal)

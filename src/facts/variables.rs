@@ -103,8 +103,10 @@ impl<'a> Facts<'a> {
             let uses =
                 self.tree.search_once(self.variable_readers(), &self.tree.shared.variables, |it| uses_of(catalog, it));
             let written: BTreeSet<&String> = uses.iter().flat_map(|(_, file)| &file.writes).collect();
-            let is_provided = |name: &str| {
-                catalog.files().any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN"
+            let is_provided = |name: &str, path: &str| {
+                let own = catalog.stack_of_source(path);
+                let mut stacks = catalog.files().filter(|stack| !stack.is_added).chain(own);
+                stacks.any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN"
             };
             let (mut read, mut schema) = (BTreeMap::new(), BTreeMap::new());
             for (path, file) in &uses {
@@ -113,7 +115,7 @@ impl<'a> Facts<'a> {
                 }
                 // A tool's configuration can set variables, but what it reads is the tool's business.
                 for link in file.reads.iter().filter(|it| {
-                    sources.binary_search(path).is_ok() && !written.contains(&it.text) && !is_provided(&it.text)
+                    sources.binary_search(path).is_ok() && !written.contains(&it.text) && !is_provided(&it.text, path)
                 }) {
                     read.entry(link.text.clone()).or_insert_with(|| link.clone());
                 }

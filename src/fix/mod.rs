@@ -201,8 +201,10 @@ impl Fixer<'_> {
         if let Some(id) = bundle.impossible.first() {
             return hold_back(&format!("holds the accepted {id}, which no longer has a diff"));
         }
-        if local.is_some() && repository.is_checked_out(&name) {
-            return hold_back("is checked out");
+        if local.is_some()
+            && let Some(state) = repository.use_of(&name)?
+        {
+            return hold_back(state);
         }
         if let Some(checker) = self.scanner.checker.filter(|_| !bundle.fixes.is_empty()) {
             if baseline.is_none() {

@@ -1,6 +1,6 @@
 //! A set of new and changed files, and its unified diff.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use similar::TextDiff;
 
@@ -8,7 +8,9 @@ use super::line_endings;
 use crate::facts::Facts;
 use crate::facts::docs::is_page;
 use crate::facts::layout;
+use crate::parse::text::LineIndex;
 use crate::paths;
+use crate::secrets;
 use crate::snapshot::{Overlay, Snapshot};
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -102,22 +104,17 @@ impl Patch {
         Overlay::new(snapshot, files)
     }
 
-    /// In the form of `git diff`.
-    pub(super) fn diff(&self) -> String {
-        let one = |(path, file): (&String, &File)| {
-            // A tab ends a name that has spaces.
-            let end = if path.contains(' ') { "\t" } else { "" };
-            let (mode, old) = match file.before {
-                Some(_) => (String::new(), format!("a/{path}{end}")),
-                None => (format!("new file mode {}\n", file.mode()), "/dev/null".to_owned()),
-            };
-            let lines = TextDiff::from_lines(file.before.as_deref().unwrap_or_default(), &file.after);
-            format!(
-                "diff --git a/{path} b/{path}\n{mode}{}",
-                lines.unified_diff().header(&old, &format!("b/{path}{end}"))
-            )
-        };
-        self.files.iter().map(one).collect()
+    /// In the form of `git diff`. `None` where it cannot both apply and keep a credential to itself.
+    pub(super) fn diff(&self) -> Option<String> {
+        self.files.iter().map(|(path, file)| file.diff(path)).collect()
+    }
+
+    /// Whether it would copy a credential into a file that does not hold it yet.
+    pub(super) fn spreads_a_credential(&self) -> bool {
+        self.files.values().any(|file| {
+            let before = file.before.as_deref().unwrap_or_default();
+            secrets::find(&file.after).into_iter().any(|range| !before.contains(&file.after[range]))
+        })
     }
 }
 
@@ -125,6 +122,36 @@ impl File {
     pub(super) fn mode(&self) -> &'static str {
         if self.executable { "100755" } else { "100644" }
     }
+
+    /// With as much context as shows no credential. `git apply` refuses a hunk that has none.
+    fn diff(&self, path: &str) -> Option<String> {
+        let before = self.before.as_deref().unwrap_or_default();
+        // A tab ends a name that has spaces.
+        let end = if path.contains(' ') { "\t" } else { "" };
+        let (mode, old) = match self.before {
+            Some(_) => (String::new(), format!("a/{path}{end}")),
+            None => (format!("new file mode {}\n", self.mode()), "/dev/null".to_owned()),
+        };
+        let (changes, secret_lines) = (TextDiff::from_lines(before, &self.after), lines_with_credentials(before));
+        (1..=3).rev().find_map(|context| {
+            let mut shown_lines = changes.grouped_ops(context).into_iter().flatten().flat_map(|op| op.old_range());
+            if shown_lines.any(|line| secret_lines.contains(&line)) {
+                return None;
+            }
+            let hunks =
+                changes.unified_diff().context_radius(context).header(&old, &format!("b/{path}{end}")).to_string();
+            // Masking on the way out would change a line, and the diff would no longer apply.
+            let mut pieces = hunks.split(['\n', '\t']).chain([hunks.as_str()]);
+            let stays_whole = pieces.all(|piece| secrets::find(piece).is_empty());
+            stays_whole.then(|| format!("diff --git a/{path} b/{path}\n{mode}{hunks}"))
+        })
+    }
+}
+
+/// Counted from 0. The whole file is searched, since a name may stand lines above its value.
+fn lines_with_credentials(text: &str) -> BTreeSet<usize> {
+    let lines = LineIndex::new(text);
+    secrets::find(text).into_iter().flat_map(|range| lines.line(range.start) - 1..lines.line(range.end)).collect()
 }
 
 /// Whether a path or command can stand in a diff, a code span and a comment as it is.

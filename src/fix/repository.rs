@@ -1,12 +1,13 @@
 //! The user's clone: whether it may be written to, its branches, and its remote.
 
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::drafts::Forge;
 use crate::evidence::list;
-use crate::git::Git;
+use crate::git::{Git, Untracked};
 
 pub(crate) struct Repository {
     pub(crate) git: Git,
@@ -65,9 +66,14 @@ impl Repository {
         }
     }
 
+    /// The git directory that all work trees share.
+    fn common_dir(&self) -> Result<PathBuf> {
+        Ok(self.git.path().join(self.git.run(&["rev-parse", "--git-common-dir"])?))
+    }
+
     /// The permissions count even for root, who could write in spite of them.
     pub(super) fn is_writable(&self) -> Result<bool> {
-        let common = self.git.path().join(self.git.run(&["rev-parse", "--git-common-dir"])?);
+        let common = self.common_dir()?;
         let is_writable = |dir: PathBuf| {
             dir.metadata().is_ok_and(|it| !it.permissions().readonly()) && tempfile::tempfile_in(dir).is_ok()
         };
@@ -79,21 +85,7 @@ impl Repository {
         if !self.has_work_tree {
             return Ok(());
         }
-        let status = self.git.bytes(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], b"")?;
-        let status = String::from_utf8_lossy(&status);
-        let outputs: Vec<_> = own
-            .iter()
-            .map(same_file::Handle::from_path)
-            .chain([same_file::Handle::stdout(), same_file::Handle::stderr()])
-            .flatten()
-            .collect();
-        let is_own =
-            |path: &Path| path.is_file() && same_file::Handle::from_path(path).is_ok_and(|it| outputs.contains(&it));
-        let entries = status.split_terminator('\0').filter_map(|entry| entry.split_at_checked(3));
-        let dirty: Vec<&str> = entries
-            .filter(|(state, path)| *state != "?? " || !is_own(&self.git.path().join(path)))
-            .map(|(_, path)| path)
-            .collect();
+        let dirty = self.git.uncommitted(Untracked::Counts, own)?;
         if !dirty.is_empty() {
             bail!(
                 "the work tree has changes that are not committed, so nothing was done: {}. Commit or stash them, or add `--dry-run`",
@@ -112,10 +104,30 @@ impl Repository {
         found.split('\0').nth(2).filter(|rule| !rule.starts_with('!')).map(|rule| format!("`{rule}` in this clone"))
     }
 
-    /// Moving such a branch would change somebody's work tree under them.
-    pub(super) fn is_checked_out(&self, branch: &str) -> bool {
-        let listed = self.git.run(&["worktree", "list", "--porcelain"]).unwrap_or_default();
-        listed.lines().any(|line| line.strip_prefix("branch refs/heads/") == Some(branch))
+    /// What somebody is doing with a branch in any work tree. Moving it would pull it from under them.
+    pub(super) fn use_of(&self, branch: &str) -> Result<Option<&'static str>> {
+        let listed = self.git.run(&["worktree", "list", "--porcelain"])?;
+        if listed.lines().any(|line| line.strip_prefix("branch refs/heads/") == Some(branch)) {
+            return Ok(Some("is checked out"));
+        }
+        // Meanwhile HEAD is detached, and only these files name the branch. `git branch --force` reads the same.
+        let states = [
+            ("rebase-merge/head-name", "is being rebased"),
+            ("rebase-merge/update-refs", "is being rebased"),
+            ("rebase-apply/head-name", "is being rebased"),
+            ("BISECT_START", "is being bisected"),
+        ];
+        let common = self.common_dir()?;
+        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|it| it.path());
+        for git_dir in linked.chain([common]) {
+            for (file, state) in states {
+                let names = fs::read_to_string(git_dir.join(file)).unwrap_or_default();
+                if names.lines().any(|name| name.trim_start_matches("refs/heads/") == branch) {
+                    return Ok(Some(state));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// Each move is a branch, its new commit and the one that it must still have. All happen, or none does.
@@ -133,7 +145,7 @@ impl Repository {
 
     /// Takes the current branch, with its index and work tree, forward to a commit.
     pub(super) fn advance(&self, from: &str, to: &str) -> Result<()> {
-        let git = self.git.clone().with("gc.auto", "0").with("maintenance.auto", "false");
+        let git = self.git.without_filters().with("gc.auto", "0").with("maintenance.auto", "false");
         if self.has_work_tree {
             git.run(&[
                 "merge",

@@ -69,13 +69,11 @@ impl Bench<'_> {
         let is_broken = after.warnings.iter().any(|new| {
             draft.patch.files.contains_key(&new.path) && before.warnings.iter().all(|old| old.path != new.path)
         });
-        // A diff shows the lines around a change, and a report never prints a credential.
-        let diff = draft.patch.diff();
         if !after.signal(&signal.id)?.passes()
             || regresses
             || is_broken
             || !has_same_apps
-            || crate::secrets::redact(&diff) != diff
+            || draft.patch.spreads_a_credential()
         {
             return None;
         }
@@ -110,8 +108,15 @@ impl Bench<'_> {
             return proposal;
         };
         let reason = held_back.map(str::to_owned).filter(|_| objection.is_none()).or(objection);
+        let diff = draft.patch.diff();
+        if diff.is_none() {
+            proposal.checklist = Some(vec![format!(
+                "Run `readylint --fix --accept {}`. The diff is not shown, since the lines around it hold a credential.",
+                signal.id
+            )]);
+        }
         Proposal {
-            diff: Some(draft.patch.diff()),
+            diff,
             reason: reason
                 .unwrap_or_else(|| "It is safe by itself, but not beside the other fixes of its group.".to_owned()),
             files: draft.patch.paths(),

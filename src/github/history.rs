@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::Engine;
 
 use super::event::Event;
 use super::runner::variable;
 use crate::git::Git;
-use crate::report::printable;
+use crate::shown::printable;
+use crate::snapshot::work_tree_around;
 
 fn fetch(git: &Git, arguments: &[&str], commit: &str) -> Result<String> {
     git.run(&[&["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"], arguments, &["origin", commit]].concat())
@@ -16,10 +17,13 @@ fn fetch(git: &Git, arguments: &[&str], commit: &str) -> Result<String> {
 
 /// Git for the job's checkout, with the token where `persist-credentials: false` left none.
 pub(crate) fn checkout(path: &Path, token: Option<&str>) -> Result<Git> {
-    let git = Git::at(path);
+    // From a subfolder, git could take a committed folder for the repository.
+    let folder = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+    let top = work_tree_around(&folder).unwrap_or(&folder);
+    let git = Git::at(top);
     // A container job runs as another user than the one who checked out. libgit2 takes this only from a file.
     if git.run(&["rev-parse", "--git-dir"]).is_err_and(|error| error.to_string().contains("safe.directory")) {
-        git.run(&["config", "--global", "--add", "safe.directory", &path.canonicalize()?.to_string_lossy()])?;
+        git.run(&["config", "--global", "--add", "safe.directory", &top.to_string_lossy()])?;
     }
     let is_persisted = git.run(&["config", "--get-regexp", r"^http\..*extraheader$"]).is_ok();
     let Some((server, token)) = variable("GITHUB_SERVER_URL").zip(token).filter(|_| !is_persisted) else {
@@ -34,20 +38,18 @@ pub(crate) fn prepare(git: &Git, event: &Event) -> Result<Option<String>> {
     let head = git.run(&["rev-parse", "HEAD"]).map_err(|error| {
         anyhow!("{} is no git checkout; run actions/checkout first, with git installed ({error})", git.path().display())
     })?;
-    let is_shallow = || git.run(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it == "true");
-    // The parents come whole, and the rest of the history without file contents.
-    let mut deepened = if is_shallow() { fetch(git, &["--depth=2"], &head).map(drop) } else { Ok(()) };
-    if deepened.is_ok() && is_shallow() {
-        deepened = fetch(git, &["--filter=blob:none", "--unshallow"], &head).map(drop);
-    }
-    if let Err(error) = deepened {
+    if let Err(error) = deepen(git, &head) {
         eprintln!("warning: the history could not be deepened: {}", printable(&error.to_string()));
     }
-    let Some(named) = event.base.as_deref() else { return Ok(None) };
-    if event.name == "pull_request_target" && head == event.sha {
-        eprintln!("warning: pull_request_target checked out the base branch, so nothing is compared; use pull_request");
-        return Ok(None);
+    if git.run(&["config", "--bool", "core.sparseCheckout"]).is_ok_and(|it| it == "true") {
+        let nothing = git.run(&["hash-object", "-t", "tree", "--stdin"])?;
+        fetch_files(git, &nothing).context("cannot get the files that the sparse checkout leaves out")?;
     }
+    let Some(named) = event.base.as_deref() else { return Ok(None) };
+    ensure!(
+        event.name != "pull_request_target" || head != event.sha,
+        "pull_request_target checked out the base branch, so there is no change to check; use pull_request"
+    );
     // The test merge knows the true base, also where the job checked out the pull request's head.
     let has_parent = |which: &str| git.run(&["rev-parse", "--verify", &format!("{}^{which}", event.sha)]).is_ok();
     let has_test_merge = event.name == "pull_request"
@@ -73,10 +75,29 @@ fn merge_base(git: &Git, base: &str) -> Result<String> {
         fetch(git, &[], base)?;
     }
     let base = git.run(&["merge-base", base, "HEAD"])?;
-    // A diff makes git fetch the blobs that a partial clone lacks, which libgit2 would not do.
-    if git.run(&["config", "--bool", "core.sparseCheckout"]).is_ok_and(|it| it == "true") {
-        git.run(&["diff", "--shortstat", &git.run(&["hash-object", "-t", "tree", "--stdin"])?, "HEAD"])?;
-    }
-    git.run(&["diff", "--shortstat", &base, "HEAD"])?;
+    fetch_files(git, &base)?;
     Ok(base)
+}
+
+/// Gets every commit and tree behind `head`, and no file contents that are not needed.
+fn deepen(git: &Git, head: &str) -> Result<()> {
+    let is_shallow = || git.run(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it == "true");
+    // The parents come with their contents.
+    if is_shallow() {
+        fetch(git, &["--depth=2"], head)?;
+    }
+    if is_shallow() {
+        fetch(git, &["--filter=blob:none", "--unshallow"], head)?;
+    }
+    // A fetch leaves out the trees of the commits that a treeless clone has already.
+    if git.run(&["config", "remote.origin.partialCloneFilter"]).is_ok_and(|filter| filter.contains("tree:")) {
+        let git = git.clone().with("gc.auto", "0").with("maintenance.auto", "false");
+        fetch(&git, &["--filter=blob:none", "--refetch"], head)?;
+    }
+    Ok(())
+}
+
+/// A diff makes git fetch the blobs on both sides that a partial clone lacks, which a scan would not do.
+fn fetch_files(git: &Git, since: &str) -> Result<()> {
+    git.run(&["diff", "--shortstat", "--no-renames", "--no-textconv", "--no-ext-diff", since, "HEAD"]).map(drop)
 }

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use jiff::civil::Date;
 use sha2::{Digest, Sha256};
 
-use super::{AppReport, AppVerdict, Finding, Item, Report, SCHEMA, Score, SignalReport};
+use super::unread::{self, UnreadKind};
+use super::{AppReport, AppVerdict, Finding, Hidden, Item, Report, SCHEMA, Score, SignalReport};
 use crate::catalog::Signal;
 use crate::config;
 use crate::evidence::{Link, Location, list, shorten};
 use crate::facts::Facts;
 use crate::paths;
-use crate::pattern::regex;
 use crate::rubric::{Cause, Gap, Judged, Proof, Verdict};
 
 const MAX_RATIONALE: usize = 500;
@@ -66,6 +66,7 @@ pub(crate) fn assemble<'a>(
         gates: Vec::new(),
         warnings: facts.tree.warnings(),
         notes: notes(facts, as_of),
+        unread: unread::list(facts),
         anchor: anchor.map(str::to_owned),
         base: None,
         changes: None,
@@ -77,8 +78,13 @@ pub(crate) fn assemble<'a>(
 
 /// Made of nothing that changes when lines move.
 fn fingerprint(signal: &str, app: Option<&str>, stack: Option<&str>, subject: &str) -> String {
-    let digest = Sha256::digest([signal, app.unwrap_or_default(), stack.unwrap_or_default(), subject].join("\0"));
-    digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    short_hash(&[signal, app.unwrap_or_default(), stack.unwrap_or_default(), subject])
+}
+
+pub(super) fn short_hash(parts: &[&str]) -> String {
+    // A short password could be guessed from its hash.
+    let masked: Vec<_> = parts.iter().map(|part| crate::secrets::redact(part)).collect();
+    Sha256::digest(masked.join("\0")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 struct Assembly<'r, 'a> {
@@ -181,14 +187,21 @@ impl<'a> Assembly<'_, 'a> {
             let is_in_reach = signal.reads_sources || !crate::facts::layout::is_code(facts.catalog, path);
             gap.chain.iter().any(|link| link.path == *path) || (is_in_reach && !signal.self_contained)
         };
-        let is_hidden = facts.tree.unreadable().iter().any(may_hide)
-            || (signal.reads_ci && gap.cause == Cause::Missing && facts.ci().unknown.iter().any(may_check_code));
+        let mut by = Vec::new();
+        if facts.tree.unreadable().iter().any(may_hide) {
+            by.push(UnreadKind::File);
+        }
+        if signal.reads_ci && gap.cause == Cause::Missing && unread::pipelines(facts).next().is_some() {
+            by.push(UnreadKind::Pipeline);
+        }
+        let hidden = (!by.is_empty()).then_some(Hidden { by, cause_otherwise: gap.cause });
         self.findings.push(Finding {
             fingerprint: fingerprint(&signal.id, app, stack, &gap.subject),
             signal: signal.id.clone(),
             app: app.map(str::to_owned),
             stack: stack.map(str::to_owned),
-            cause: if is_hidden { Cause::Undetermined } else { gap.cause },
+            cause: if hidden.is_some() { Cause::Undetermined } else { gap.cause },
+            hidden,
             message: shorten(&gap.message, MAX_RATIONALE),
             location: gap.chain.last().cloned().or_else(manifest).map(real),
             subject: Some(gap.subject.clone()).filter(|subject| !subject.is_empty()),
@@ -198,15 +211,6 @@ impl<'a> Assembly<'_, 'a> {
             muted: self.muted(),
         });
     }
-}
-
-/// A pipeline from elsewhere that labels, releases or triages cannot be what a signal was looking for.
-fn may_check_code(call: &Link) -> bool {
-    let name = paths::name(&call.text);
-    let is_chore = regex!(
-        r"(?i)release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|auto-?merge|changelog|notify|docs"
-    );
-    !is_chore.is_match(name) || regex!(r"(?i)build|test|lint|verify|\bci\b").is_match(name)
 }
 
 fn app_verdicts(parts: &[Judged<'_>]) -> Vec<AppVerdict> {
@@ -320,13 +324,14 @@ fn notes(facts: &Facts<'_>, as_of: Date) -> Vec<String> {
             ));
         }
     }
-    let unknown: Vec<String> = facts
-        .ci()
-        .unknown
-        .iter()
-        .filter(|call| may_check_code(call))
-        .map(|call| format!("{} ({})", call.text, call.location()))
-        .collect();
+    let absent = facts.tree.warnings().iter().filter(|warning| warning.is_of_absent_blob()).count();
+    if absent > 0 {
+        notes
+            .push(format!("This clone lacks {absent} of the files that were needed, so the true score may be higher."));
+    }
+    let mut unknown: Vec<String> =
+        unread::pipelines(facts).map(|call| format!("{} ({})", call.link.text, call.link.location())).collect();
+    unknown.dedup();
     if !unknown.is_empty() {
         notes.push(format!(
             "What runs in {} is unknown and earns nothing; `[[external]]` in {} can declare it.",

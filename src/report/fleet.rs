@@ -1,6 +1,6 @@
 //! Many repositories: their reports in one document, ranked, with the gaps that most of them share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -8,6 +8,8 @@ use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM};
 use super::{Report, SignalReport, printable};
 use crate::catalog::Group;
+use crate::evidence::list;
+use crate::rubric::Cause;
 
 pub(crate) const SCHEMA: &str = "readylint.fleet.v1";
 
@@ -16,8 +18,20 @@ const TOP_GAPS: usize = 10;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Fleet {
     pub(crate) schema: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
     /// The highest score first, then by path. Those with an error come last.
     pub(crate) repositories: Vec<Member>,
+}
+
+/// Which share of a run this is, so that a merge can tell what is absent.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    /// From 1.
+    pub(crate) number: usize,
+    pub(crate) of: usize,
+    /// How many repositories all the shards have together.
+    pub(crate) repositories: usize,
 }
 
 /// Has either a report or an error.
@@ -30,6 +44,23 @@ pub(crate) struct Member {
     pub(crate) error: Option<String>,
 }
 
+impl Member {
+    /// A clone that lacks its files would rank last for no fault of the repository, so it gets no score.
+    pub(crate) fn new(path: String, scanned: Result<Report, String>) -> Self {
+        let report = match scanned {
+            Ok(report) => report,
+            Err(error) => return Self { path, report: None, error: Some(error) },
+        };
+        let absent = report.warnings.iter().filter(|warning| warning.is_of_absent_blob());
+        let absent: Vec<&str> = absent.map(|warning| warning.path.as_str()).collect();
+        if absent.is_empty() {
+            return Self { path, report: Some(report), error: None };
+        }
+        let error = format!("this partial clone lacks {}; check it out, or clone without `--filter`", list(&absent, 3));
+        Self { path, report: None, error: Some(error) }
+    }
+}
+
 /// A signal that some repositories do not fully pass.
 pub(super) struct SharedGap<'f> {
     pub(super) signal: &'f SignalReport,
@@ -39,10 +70,10 @@ pub(super) struct SharedGap<'f> {
 }
 
 impl Fleet {
-    pub(crate) fn new(mut repositories: Vec<Member>) -> Self {
+    pub(crate) fn new(mut repositories: Vec<Member>, shard: Option<Shard>) -> Self {
         let percent = |member: &Member| member.report.as_ref().map_or(-1.0, |it| it.score.percent);
         repositories.sort_by(|a, b| percent(b).total_cmp(&percent(a)).then_with(|| a.path.cmp(&b.path)));
-        Self { schema: SCHEMA.to_owned(), repositories }
+        Self { schema: SCHEMA.to_owned(), shard, repositories }
     }
 
     /// Each with its rank, which equal scores share.
@@ -57,6 +88,31 @@ impl Fleet {
 
     pub(crate) fn errors(&self) -> impl Iterator<Item = (&str, &str)> {
         self.repositories.iter().filter_map(|it| Some((&*it.path, it.error.as_deref()?)))
+    }
+
+    /// For each repository with a score that something unread may have lowered, the first such thing.
+    pub(crate) fn warnings(&self) -> Vec<(&str, String)> {
+        let mut warnings = Vec::new();
+        for (_, path, report) in self.ranked() {
+            if let Some(first) = report.warnings.first() {
+                let others = report.warnings.len() - 1;
+                let more = if others == 0 { String::new() } else { format!(" (and {others} more)") };
+                warnings.push((path, format!("{}:{}: {}{more}", first.path, first.line, first.message)));
+            }
+            let undetermined = report.findings.iter().filter(|it| it.cause == Cause::Undetermined);
+            let mut signals: Vec<&str> = undetermined.map(|finding| finding.signal.as_str()).collect();
+            signals.dedup();
+            if !signals.is_empty() {
+                warnings.push((path, format!("undetermined, and counted as failing: {}", list(&signals, 3))));
+            }
+        }
+        warnings
+    }
+
+    /// The days against which the reports measure ages, where there is more than one.
+    pub(crate) fn mixed_dates(&self) -> Option<String> {
+        let dates: BTreeSet<String> = self.ranked().iter().map(|(.., report)| report.as_of.to_string()).collect();
+        (dates.len() > 1).then(|| list(&Vec::from_iter(dates), 5))
     }
 
     /// The commonest first. On a tie those of group 2 lead, since they let an agent check any other fix.
@@ -80,11 +136,12 @@ impl Fleet {
         let median =
             middle.map(|(low, high)| format!(", median {:.1}%", f64::midpoint(*low, *high))).unwrap_or_default();
         let unread = Some(self.errors().count()).filter(|it| *it > 0).map(|it| format!("; {it} could not be read"));
-        format!("{} scored{median}{}", scores.len(), unread.unwrap_or_default())
+        let dates = self.mixed_dates().map(|dates| format!("; scored on different dates: {dates}"));
+        format!("{} scored{median}{}{}", scores.len(), unread.unwrap_or_default(), dates.unwrap_or_default())
     }
 
     pub(crate) fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("a report has only string keys") + "\n"
+        crate::shown::json(self)
     }
 
     pub(crate) fn text(&self) -> String {
@@ -109,6 +166,11 @@ impl Fleet {
         lines.extend(
             gaps.iter().map(|it| format!("{:>4} of {:<4} {}", it.failing, it.scored, printable(&it.signal.id))),
         );
+        let warnings = self.warnings();
+        if !warnings.is_empty() {
+            lines.push(format!("\n{BOLD}Warnings{BOLD:#}"));
+        }
+        lines.extend(warnings.iter().map(|(path, warning)| format!("  {}", printable(&format!("{path}: {warning}")))));
         lines.extend(self.errors().next().map(|_| format!("\n{BOLD}Not read{BOLD:#}")));
         lines.extend(
             self.errors().map(|(path, error)| format!("  {BAD}✗{BAD:#} {}", printable(&format!("{path}: {error}")))),
@@ -136,6 +198,11 @@ impl Fleet {
         let gaps = self.shared_gaps();
         lines.extend((!gaps.is_empty()).then(|| "\n## Commonest gaps\n".to_owned()));
         lines.extend(gaps.iter().map(|it| format!("- {}: {} of {}", escape(&it.signal.id), it.failing, it.scored)));
+        let warnings = self.warnings();
+        if !warnings.is_empty() {
+            lines.push("\n## Warnings\n".to_owned());
+        }
+        lines.extend(warnings.iter().map(|(path, warning)| format!("- {}: {}", escape(path), prose(warning))));
         lines.extend(self.errors().next().map(|_| "\n## Not read\n".to_owned()));
         lines.extend(self.errors().map(|(path, error)| format!("- {}: {}", escape(path), prose(error))));
         lines.join("\n") + "\n"

@@ -28,6 +28,8 @@ pub(crate) fn escape(text: &str) -> String {
 
 /// Like `escape`, keeping `code spans` whose content is harmless as code.
 pub(crate) fn prose(text: &str) -> String {
+    // A credential's name and value may stand in different pieces.
+    let text = crate::secrets::redact(text);
     let pieces: Vec<&str> = text.split('`').collect();
     let piece = |(index, piece): (usize, &&str)| {
         let is_span = index % 2 == 1 && index + 1 < pieces.len();

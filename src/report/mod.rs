@@ -12,12 +12,14 @@ pub(crate) mod markdown;
 pub(crate) mod sarif;
 mod score;
 pub(crate) mod text;
+pub(crate) mod unread;
 
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use crate::shown::printable;
 pub(crate) use assemble::assemble;
 pub(crate) use score::Score;
 
@@ -46,6 +48,8 @@ pub(crate) struct Report {
     /// What a reader must know to weigh the verdicts: configuration, fallbacks, pipelines that were not read.
     #[serde(default)]
     pub(crate) notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unread: Vec<unread::Unread>,
     /// A file that exists, for findings that have no place of their own in formats that need one.
     #[serde(default)]
     pub(crate) anchor: Option<String>,
@@ -140,6 +144,8 @@ pub(crate) struct Finding {
     pub(crate) app: Option<String>,
     pub(crate) stack: Option<String>,
     pub(crate) cause: Cause,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) hidden: Option<Hidden>,
     pub(crate) message: String,
     pub(crate) location: Option<Location>,
     /// The command, variable, service or skill that it is about.
@@ -154,6 +160,14 @@ pub(crate) struct Finding {
     /// The reason that the configuration gives for muting its signal.
     #[serde(default)]
     pub(crate) muted: Option<String>,
+}
+
+/// Why a finding is undetermined, where that is because of something unread.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Hidden {
+    pub(crate) by: Vec<unread::UnreadKind>,
+    /// Its cause if the answer does not lie there.
+    pub(crate) cause_otherwise: Cause,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -253,8 +267,7 @@ impl Report {
     /// All 30 signals stay whatever the group, since they are what the score is computed from.
     pub(crate) fn to_json(&self, group: Option<Group>) -> String {
         let findings = self.findings.iter().filter(|finding| self.is_listed(finding, group)).cloned().collect();
-        let json = serde_json::to_string_pretty(&Self { findings, ..self.clone() });
-        json.expect("a report has only string keys") + "\n"
+        crate::shown::json(&Self { findings, ..self.clone() })
     }
 }
 
@@ -262,16 +275,4 @@ impl AppReport {
     pub(crate) fn shown_stacks(&self) -> String {
         if self.stacks.is_empty() { "no known stack".to_owned() } else { self.stacks.join(", ") }
     }
-}
-
-/// Text from a repository with its control characters written out, so that it cannot move a cursor or reorder a line.
-pub(crate) fn printable(text: &str) -> String {
-    let is_hidden = |it: char| {
-        it.is_control() || matches!(it, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut visible = String::with_capacity(text.len());
-    text.chars().for_each(|it| if is_hidden(it) { visible.extend(it.escape_default()) } else { visible.push(it) });
-    // GitHub's runner acts on `##[` anywhere in a line of a log, and on `::` at the start of one.
-    let visible = visible.replace("##[", "##\\[");
-    if visible.trim_start().starts_with("::") { visible.replacen("::", "\\::", 1) } else { visible }
 }

@@ -1,13 +1,13 @@
 //! A scan that also scores a base, and says what changed.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::civil::Date;
 
 use super::{Rules, Scanner};
 use crate::catalog::Catalog;
 use crate::compare::{self, edits::Edits};
 use crate::config::{self, Config};
-use crate::evidence::Warning;
+use crate::evidence::{Warning, list};
 use crate::facts::watch::Watch;
 use crate::facts::{Facts, layout};
 use crate::report::Report;
@@ -52,7 +52,11 @@ pub(crate) fn scan_against(
         Some(_) => (Some(scanner.scan(base, &rules)?), scanner.scan(head, &rules)?),
         None => watched().unwrap_or_else(side_by_side),
     };
-    let changes = before.as_ref().map(|before| compare::changes(before, &report, Some(&Edits::new(base, head))));
+    let edits = Edits::new(base, head);
+    if let Some(before) = &before {
+        ensure_base_was_read(before, &edits, &rules.catalog)?;
+    }
+    let changes = before.as_ref().map(|before| compare::changes(before, &report, Some(&edits)));
     report.changes = Some(changes.unwrap_or_default());
     report.base = Some(before.map_or(report.score, |before| before.score));
     report.warnings.extend(warning);
@@ -60,6 +64,22 @@ pub(crate) fn scan_against(
         is_edited.then(|| format!("This change edits {}. Both sides are judged by the base's version.", config::FILE)),
     );
     Ok((report, rules))
+}
+
+/// In a partial clone, the base would seem never to have had the check that the change deletes.
+fn ensure_base_was_read(before: &Report, edits: &Edits<'_>, catalog: &Catalog) -> Result<()> {
+    let absent = before.warnings.iter().filter(|warning| warning.is_of_absent_blob());
+    let changed: Vec<&str> = absent
+        .map(|warning| warning.path.as_str())
+        .filter(|path| !layout::is_code(catalog, path) && edits.is_changed(path))
+        .collect();
+    ensure!(
+        changed.is_empty(),
+        "this partial clone lacks the base's version of {}, so the change cannot be judged; `git diff --shortstat {} HEAD` fetches it",
+        list(&changed, 3),
+        before.commit.as_deref().unwrap_or_default()
+    );
+    Ok(())
 }
 
 /// Most commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use ignore::WalkBuilder;
 use jiff::civil::Date;
 
-use super::store::{Commit, Store};
+use super::store::{Commit, Store, inside};
+use super::walk::{self, Listing};
 use super::{Entry, Kind, LastChange, MAX_FILE_BYTES, ObjectId, Snapshot, Source, too_large};
 use crate::evidence::Warning;
+use crate::parse::text::decode;
 
 pub(super) struct FolderSnapshot {
     entries: Vec<Entry>,
@@ -30,23 +31,8 @@ enum Content {
 impl FolderSnapshot {
     pub(super) fn new(root: &Path, store: Option<Arc<dyn Store>>) -> Result<Self> {
         fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))?;
-        let (mut found, mut unlisted) = (BTreeMap::new(), Vec::new());
-        // Only ignore files inside the folder apply, so that the host's git settings change no verdict.
-        let walk = WalkBuilder::new(root)
-            .standard_filters(false)
-            .git_ignore(true)
-            .require_git(false)
-            .filter_entry(|entry| {
-                let is_nested_repository = entry.depth() > 0 && entry.path().join(".git").exists();
-                entry.file_name() != ".git" && !is_nested_repository
-            })
-            .build();
-        for entry in walk {
-            match entry {
-                Ok(entry) => found.extend(describe(root, entry.path())),
-                Err(error) => unlisted.extend(unlisted_folder(root, &error)),
-            }
-        }
+        let Listing { paths, unlisted } = walk::list(root);
+        let mut found: BTreeMap<_, _> = paths.iter().filter_map(|path| describe(root, path)).collect();
         // A tracked file belongs to the work tree even where an ignore rule matches it.
         for tracked in store.iter().filter_map(|store| store.index().ok()).flatten() {
             let path = tracked.entry.path.clone();
@@ -60,17 +46,17 @@ impl FolderSnapshot {
         let (entries, contents) = found.into_values().unzip();
         Ok(Self { entries, contents, store, head, unlisted })
     }
-}
 
-fn unlisted_folder(root: &Path, error: &ignore::Error) -> Option<Warning> {
-    match error {
-        ignore::Error::WithDepth { err, .. } => unlisted_folder(root, err),
-        ignore::Error::WithPath { path, err } => Some(Warning {
-            path: path.strip_prefix(root).ok()?.to_string_lossy().into_owned(),
-            line: 1,
-            message: format!("cannot be listed: {}", err.io_error()?.kind()),
-        }),
-        _ => None,
+    /// Git's own test would run the repository's filters. Line ends aside, since git may convert those.
+    fn differs_from(&self, store: &dyn Store, commit: ObjectId, paths: &[String]) -> bool {
+        let Ok(versions) = store.versions(commit, paths) else { return false };
+        paths.iter().zip(versions).any(|(path, version)| {
+            let on_disk = self.entries.iter().position(|entry| entry.path == *path);
+            match (on_disk.map(|index| self.read(index)), version.map(|id| store.blob(id))) {
+                (Some(Ok(now)), Some(Ok(committed))) => decode(now) != decode(committed),
+                (now, committed) => now.is_some() != committed.is_some(),
+            }
+        })
     }
 }
 
@@ -86,13 +72,8 @@ fn describe(root: &Path, path: &Path) -> Option<(String, (Entry, Content))> {
     #[cfg(not(unix))]
     let permissions = 0o644;
     let mode = if metadata.is_symlink() { 0o120_000 } else { metadata.is_file().then_some(0o100_000 | permissions)? };
-    let segments: Vec<_> = path
-        .strip_prefix(root)
-        .ok()?
-        .iter()
-        .map(|segment| crate::paths::from_bytes(segment.as_encoded_bytes()))
-        .collect();
-    Some((segments.join("/"), (Entry::new(segments.join("/"), mode), Content::OnDisk(path.to_owned()))))
+    let name = inside(root, path);
+    Some((name.clone(), (Entry::new(name, mode), Content::OnDisk(path.to_owned()))))
 }
 
 impl Snapshot for FolderSnapshot {
@@ -129,7 +110,7 @@ impl Snapshot for FolderSnapshot {
 
     fn last_change(&self, paths: &[String], since: Date) -> LastChange {
         let Some(store) = &self.store else { return LastChange::NoHistory };
-        let head = self.head.filter(|_| !store.is_edited(paths));
+        let head = self.head.filter(|head| !self.differs_from(&**store, head.id, paths));
         head.map_or(LastChange::Uncommitted, |it| store.last_change(it.id, paths, since).unwrap_or(LastChange::Hidden))
     }
 }

@@ -7,14 +7,18 @@ pub(crate) mod memory;
 mod open;
 mod overlay;
 mod store;
+mod walk;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Warning;
-pub(crate) use open::{Selection, Target, is_in_repository};
+pub(crate) use open::{Selection, Target, is_in_repository, tracked_in};
 pub(crate) use overlay::Overlay;
 pub(crate) use store::ObjectId;
+#[cfg(feature = "online")]
+pub(crate) use store::work_tree_around;
+pub(crate) use walk::ensure_no_pipe_of_rules;
 
 /// Files larger than this are not read. The largest lockfiles in use stay well below it.
 pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;

@@ -107,11 +107,17 @@ pub(crate) fn is_in_repository(folder: &Path) -> bool {
     folder.canonicalize().is_ok_and(|it| store::discover(&it).is_ok_and(|it| it.is_some()))
 }
 
+/// The top of the work tree that tracks `path`, whose folder is canonical.
+pub(crate) fn tracked_in(path: &Path) -> Result<Option<&Path>> {
+    let Some(root) = path.parent().and_then(store::work_tree_around) else { return Ok(None) };
+    let Some(store) = store::discover(root)? else { return Ok(None) };
+    Ok(store::is_tracked(&*store, &store::inside(root, path))?.then_some(root))
+}
+
 /// A folder that merely lies in a work tree, untracked, is a plain folder.
 fn is_part_of(folder: &Path, store: &dyn Store) -> bool {
     let root = store.places().work_tree.as_ref().and_then(|root| root.canonicalize().ok());
-    let Some(inside) = root.and_then(|root| folder.strip_prefix(root).ok().map(Path::to_owned)) else { return true };
-    let path = inside.iter().map(|it| crate::paths::from_bytes(it.as_encoded_bytes())).collect::<Vec<_>>().join("/");
-    let committed = || store.versions(store.head().ok()??.id, std::slice::from_ref(&path)).ok()?.pop()?;
-    path.is_empty() || inside.starts_with(".git") || committed().is_some()
+    let Some(root) = root.filter(|root| folder.starts_with(root)) else { return true };
+    let path = store::inside(&root, folder);
+    path.is_empty() || crate::paths::is_within(&path, ".git") || store::is_tracked(store, &path).unwrap_or_default()
 }

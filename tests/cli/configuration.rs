@@ -71,6 +71,42 @@ fn a_mute_marks_findings_until_it_expires_and_moves_no_score() {
 }
 
 #[test]
+fn an_added_stack_changes_no_verdict_on_another_language() {
+    const START: &str = "id = \"aa\"\nname = \"Aa\"\nmanifests = [\"aa.toml\"]\nsources = [\"aa\"]\n";
+    let workflow =
+        "on: pull_request\njobs:\n  a:\n    steps:\n      - uses: actions/checkout@v5\n      - run: echo ok\n";
+    let with_stack = |rest: &str| {
+        Repository::with(&[
+            (".readylint.toml", "stacks = [\"stack.toml\"]\n"),
+            ("stack.toml", &format!("{START}{rest}")),
+            ("package.json", r#"{"scripts": {"lint": "eslint .", "style": "prettier --check ."}}"#),
+            ("src/total.js", "process.env.TILL_RATE\n"),
+            ("eslint.config.js", "export default [{ rules: { eqeqeq: 'error' } }]\n"),
+            ("docs/one.aa", "1\n"),
+            ("NOTES.md", "eslint prettier\n"),
+            (".github/workflows/ci.yml", workflow),
+        ])
+    };
+    let ratios = |rest: &str| {
+        let report = with_stack(rest).scan(&[]);
+        ["lint_configured", "format_check_available", "ci_runs_on_pull_requests", "env_vars_documented"]
+            .map(|id| ratio(&report, id))
+    };
+    for rest in [
+        "tools = [{ id = \"eslint\", toolchain = true, provided_by = [\"package.json\"] }]",
+        "tools = [{ id = \"eslint\", provided_by = [\"package.json\"] }]",
+        "tools = [{ id = \"echo\", roles = [\"test\"], toolchain = true }]",
+        "dependencies = [{ files = [\"NOTES.md\"], pattern = '\\w+' }]",
+        "locked_packages = [{ files = [\"NOTES.md\"], pattern = '\\w+' }]",
+        "environment.provided = [\"*\"]",
+    ] {
+        assert_eq!(ratios(rest), ["0/1"; 4], "{rest}");
+    }
+    let borrowed = with_stack("actions.\"actions/checkout\".runs = \"eslint .\"").run(&[]);
+    assert!(stderr(&borrowed).contains("stack.toml: `actions/checkout` runs something that is not this stack's"));
+}
+
+#[test]
 fn it_adds_a_stack_from_a_file() {
     let files = [
         (".readylint.toml", "stacks = [\"ci/gleam.toml\"]\n"),

@@ -4,8 +4,10 @@
 mod action;
 mod ars;
 mod bad_input;
+mod committed_code;
 mod comparison;
 mod configuration;
+mod credentials;
 mod determinism;
 mod fix;
 mod fixtures;
@@ -16,8 +18,11 @@ mod layouts;
 mod limits;
 #[cfg(feature = "online")]
 mod mcp;
+mod output_files;
+mod released;
 mod repository;
 mod run_checks;
 mod schema;
+mod silent_passes;
 #[cfg(feature = "online")]
 mod site;

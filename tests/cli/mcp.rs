@@ -1,13 +1,14 @@
 //! `readylint mcp`, spoken to in plain JSON-RPC.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStderr, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
 
 use crate::ars::artifact_of;
 use crate::comparison::{HEALTHY, rename_lint_script};
+use crate::credentials::{SECRET, leaky};
 use crate::repository::{AS_OF, Repository, readylint, succeed};
 
 const CARD: &str = include_str!("../../mcp/server-card.json");
@@ -144,25 +145,71 @@ fn bad_input_is_an_error_of_that_call_alone() {
 }
 
 #[test]
-fn http_answers_only_under_its_own_name_and_origin() {
-    let mut server = Running(readylint().args(["mcp", "--http", "0"]).stderr(Stdio::piped()).spawn().unwrap());
-    let mut line = String::new();
-    BufReader::new(server.0.stderr.take().unwrap()).read_line(&mut line).unwrap();
-    let own = line.trim().strip_prefix("listening: http://").unwrap().strip_suffix("/mcp").unwrap();
-    assert!(own.starts_with("127.0.0.1:"));
-    let status = |headers: String| {
-        let (mut stream, body, mut reply) = (TcpStream::connect(own).unwrap(), initialize().to_string(), String::new());
+fn no_answer_holds_a_credential() {
+    let repository = leaky();
+    let mut client = Client::start(&repository);
+    for (tool, arguments) in [
+        ("scan_repo", json!({})),
+        ("explain_signal", json!({"signal": "instructions_document_commands", "path": "."})),
+        ("explain_signal", json!({"signal": "verification_baseline_green", "path": "."})),
+    ] {
+        let answer = client.ask(&request("tools/call", json!({"name": tool, "arguments": arguments}))).to_string();
+        assert!(answer.contains("***") && !answer.contains(SECRET), "{answer}");
+    }
+}
+
+struct Http {
+    _server: Running,
+    said: Lines<BufReader<ChildStderr>>,
+    address: String,
+}
+
+impl Http {
+    fn start(token: &str) -> Self {
+        let mut command = readylint();
+        command.args(["mcp", "--http", "0"]).env("READYLINT_MCP_TOKEN", token).stderr(Stdio::piped());
+        let mut server = Running(command.spawn().unwrap());
+        let mut said = BufReader::new(server.0.stderr.take().unwrap()).lines();
+        let line = said.next().unwrap().unwrap();
+        let address = line.strip_prefix("listening: http://").unwrap().strip_suffix("/mcp").unwrap().to_owned();
+        assert!(address.starts_with("127.0.0.1:"));
+        Self { _server: server, said, address }
+    }
+
+    fn status(&self, headers: &str) -> String {
+        let (mut stream, body) = (TcpStream::connect(&self.address).unwrap(), initialize().to_string());
         let usual =
             "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\nConnection: close";
-        write!(stream, "POST /mcp HTTP/1.1\r\n{headers}\r\n{usual}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
-            .unwrap();
+        let message =
+            format!("POST /mcp HTTP/1.1\r\n{headers}\r\n{usual}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        stream.write_all(message.as_bytes()).unwrap();
         // A refusal may close the connection before the body is read.
+        let mut reply = String::new();
         let _ = stream.read_to_string(&mut reply);
         reply.split(' ').nth(1).unwrap().to_owned()
-    };
-    assert_eq!(status(format!("Host: {own}")), "200");
-    assert_eq!(status(format!("Host: {own}\r\nOrigin: http://{own}")), "200");
-    assert_eq!(status(format!("Host: {own}\r\nOrigin: http://other.example")), "403");
-    assert_eq!(status(format!("Host: {own}\r\nOrigin: http://127.0.0.1:1")), "403");
-    assert_eq!(status("Host: other.example".to_owned()), "403");
+    }
+}
+
+#[test]
+fn http_answers_only_under_its_own_name_and_origin() {
+    let server = Http::start("given");
+    let own = &server.address;
+    let status = |headers: &str| server.status(&format!("Authorization: Bearer given\r\n{headers}"));
+    assert_eq!(status(&format!("Host: {own}")), "200");
+    assert_eq!(status(&format!("Host: {own}\r\nOrigin: http://{own}")), "200");
+    assert_eq!(status(&format!("Host: {own}\r\nOrigin: http://other.example")), "403");
+    assert_eq!(status(&format!("Host: {own}\r\nOrigin: http://127.0.0.1:1")), "403");
+    assert_eq!(status("Host: other.example"), "403");
+}
+
+#[test]
+fn http_needs_the_token_which_is_new_at_each_start() {
+    let mut servers = [Http::start(""), Http::start("")];
+    let host = format!("Host: {}", servers[0].address);
+    assert_eq!(servers[0].status(&host), "401");
+    let [own, other] = servers.each_mut().map(|it| it.said.next().unwrap().unwrap().replace("token:", "Bearer"));
+    assert_eq!(servers[0].status(&format!("{host}\r\nAuthorization: {own}")), "200");
+    for wrong in [&other, "Bearer ", "Bearer", &own.replace("Bearer", "Basic")] {
+        assert_eq!(servers[0].status(&format!("{host}\r\nAuthorization: {wrong}")), "401", "{wrong}");
+    }
 }

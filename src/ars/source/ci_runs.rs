@@ -175,7 +175,7 @@ pub(super) fn without_ci(facts: &Facts<'_>) -> Option<Measurement> {
 /// A failure, unless the answer may lie in a part of CI that cannot be read.
 pub(super) fn not_found(facts: &Facts<'_>, note: &str) -> Measurement {
     let workflows = facts.ci().calls.iter().filter(|it| it.is_unread).map(|it| &it.link);
-    match facts.ci().unknown.iter().chain(workflows).next() {
+    match facts.ci().unknown.iter().map(|it| &it.link).chain(workflows).next() {
         Some(unread) => Measurement::unknown(note)
             .noting([format!("The answer may lie in {}, which cannot be read here.", unread.text)])
             .citing([unread.clone()]),

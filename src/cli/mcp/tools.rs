@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::answers;
-use crate::report::printable;
+use crate::shown::{self, printable};
 use crate::threads;
 
 #[derive(Deserialize, JsonSchema)]
@@ -109,7 +109,8 @@ impl Server {
     /// A failure is the tool's result, so that the agent reads it and the server goes on.
     async fn answer(&self, work: impl FnOnce() -> Result<Value> + Send + 'static) -> CallToolResult {
         let pool = Arc::clone(&self.pool);
-        let answered = tokio::task::spawn_blocking(move || pool.install(work)).await;
+        let masked = move || Ok(serde_json::from_str(&shown::json(&pool.install(work)?))?);
+        let answered = tokio::task::spawn_blocking(masked).await;
         match answered.unwrap_or_else(|_| Err(anyhow!("readylint crashed, which is a bug in readylint"))) {
             Ok(value) => CallToolResult::structured(value),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(printable(&format!("{error:#}")))]),

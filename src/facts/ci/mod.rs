@@ -37,10 +37,19 @@ pub(crate) struct Ci<'a> {
     pub(crate) files: Vec<&'a str>,
     pub(crate) jobs: Vec<Job<'a>>,
     /// Undeclared workflows and templates from other repositories that run on a pull request or push.
-    pub(crate) unknown: Vec<Link>,
+    pub(crate) unknown: Vec<Unknown>,
     /// The tools that setup actions install.
     pub(crate) installed: Vec<Link>,
     pub(crate) calls: Vec<Call<'a>>,
+}
+
+/// A pipeline whose commands cannot be read.
+#[derive(PartialEq)]
+pub(crate) struct Unknown {
+    pub(crate) link: Link,
+    pub(crate) triggers: Triggers,
+    /// What it is given, which may decide what it runs. For a provider that is not read, its whole file.
+    pub(crate) arguments: String,
 }
 
 /// A use of an action or a workflow from another repository.
@@ -143,9 +152,10 @@ impl<'a> Facts<'a> {
             ];
             for path in self.tree.find_all("", &others) {
                 ci.files.push(path);
-                ci.unknown.push(Link::new(path, 1, "a CI provider that is not read"));
+                let link = Link::new(path, 1, "a CI provider that is not read");
+                ci.unknown.push(Unknown { link, triggers: Triggers::BOTH, arguments: self.code(path).to_string() });
             }
-            ci.unknown.sort_by_key(Link::location);
+            ci.unknown.sort_by_key(|unknown| unknown.link.location());
             ci.unknown.dedup();
             ci
         })
@@ -172,7 +182,10 @@ impl<'a> Ci<'a> {
     fn external_steps(&mut self, facts: &Facts<'a>, call: Link, template: &Step<'a>) -> Vec<Step<'a>> {
         facts.declared_steps(&call, template).unwrap_or_else(|| {
             // What runs only on a schedule or by hand checks no change.
-            self.unknown.extend((template.triggers != Triggers::default()).then_some(call));
+            if template.triggers != Triggers::default() {
+                let arguments = arguments_of(&facts.tree.data(&call.path), call.line);
+                self.unknown.push(Unknown { link: call, triggers: template.triggers, arguments });
+            }
             Vec::new()
         })
     }
@@ -182,6 +195,21 @@ impl<'a> Ci<'a> {
         let steps = self.external_steps(facts, call.clone(), &Step { triggers, ..Step::default() });
         self.jobs.push(Job { steps, ..Job::new(pipeline, call) });
     }
+}
+
+/// The inputs of the call on a line of a pipeline's file, as one text.
+fn arguments_of(file: &Node, line: usize) -> String {
+    const INPUT_KEYS: [&str; 5] = ["with", "inputs", "parameters", "file", "ref"];
+    let nodes = file.select("**");
+    let call = nodes.iter().rev().find(|node| node.entries().iter().any(|(_, value)| value.line == line));
+    let entries = call.map_or(&[][..], |node| node.entries()).iter();
+    let inputs = entries.filter(|(key, value)| value.line == line || INPUT_KEYS.contains(&key.as_str()));
+    let mut words = Vec::new();
+    for node in inputs.flat_map(|(_, value)| value.select("**")) {
+        words.extend(node.texts());
+        words.extend(node.entries().iter().map(|(key, _)| key.as_str()));
+    }
+    words.join("\n")
 }
 
 /// The literal entries of a map of variables.
@@ -206,12 +234,16 @@ fn substitute(text: &str, reference: &Regex, value: impl Fn(&str) -> Option<Stri
     const MAX_VALUE: usize = 20_000;
     let replace = |found: &Captures<'_>| {
         let name = found.iter().skip(1).flatten().next().map_or("", |name| name.as_str().trim());
-        value(name).filter(|value| value.len() <= MAX_VALUE).unwrap_or_else(|| {
-            format!(
-                "${{{}}}",
-                crate::pattern::regex!(r"[^A-Za-z0-9]+").replace_all(&format!("_{name}"), "_").trim_end_matches('_')
-            )
-        })
+        value(name).filter(|value| value.len() <= MAX_VALUE && !crate::secrets::is_held_by(name, value)).unwrap_or_else(
+            || {
+                format!(
+                    "${{{}}}",
+                    crate::pattern::regex!(r"[^A-Za-z0-9]+")
+                        .replace_all(&format!("_{name}"), "_")
+                        .trim_end_matches('_')
+                )
+            },
+        )
     };
     reference.replace_all(text, replace).into_owned()
 }

@@ -5,6 +5,7 @@ use super::{ROOT, is_unknown, locate};
 use crate::parse::shell::{Part, Statement, Word};
 use crate::paths;
 use crate::pattern::is_glob;
+use crate::secrets::is_held_by;
 
 impl<'a> Walker<'_, 'a> {
     /// The words that one written word becomes.
@@ -44,13 +45,14 @@ impl<'a> Walker<'_, 'a> {
             (_, Ok(position)) if position > 0 => {
                 arguments.map(|words| words.iter().skip(position - 1).take(1).cloned().collect())
             }
-            _ => shell.variables.get(name).map(|value| vec![value.clone()]),
+            _ => shell.variables.get(name).filter(|value| !is_held_by(name, value)).map(|value| vec![value.clone()]),
         };
         let is_set =
             known.as_ref().is_some_and(|words| words.iter().any(|word| !word.is_empty() && !word.starts_with('$')));
         match (operator, known) {
             (":-" | "-" | ":=" | "=", _) if !is_set => {
-                self.expand(operand, shell).iter().flat_map(|it| it.split_whitespace()).map(str::to_owned).collect()
+                let default = self.expand(operand, shell).join(" ");
+                crate::secrets::substitute(name, &default).split_whitespace().map(str::to_owned).collect()
             }
             (":+" | "+", _) => {
                 if is_set {

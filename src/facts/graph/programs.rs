@@ -117,7 +117,8 @@ impl<'a> Walker<'_, 'a> {
             return Vec::new();
         }
         let matches = |tool: &&Tool| {
-            tool.command_patterns().iter().any(|pattern| matched_length(pattern, words, tool).is_some())
+            !(tool.is_added && is_utility(&words[0]))
+                && tool.command_patterns().iter().any(|pattern| matched_length(pattern, words, tool).is_some())
                 && tool.when.as_ref().is_none_or(|pattern| pattern.is_match(&arguments))
                 && !tool.unless.as_ref().is_some_and(|pattern| pattern.is_match(&arguments))
         };

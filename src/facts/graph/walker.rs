@@ -255,7 +255,7 @@ impl<'f, 'a> Walker<'f, 'a> {
         let words: Vec<String> = command.words.iter().flat_map(|word| self.expand(word, shell)).collect();
         let Some(program) = words.first() else { return };
         self.statement += usize::from(shell.nesting == 0);
-        let mut shown = words.join(" ");
+        let mut shown = crate::secrets::join_words(&words);
         if shown.contains(ROOT) {
             shown = shown.replace(&format!("{ROOT}//"), "").replace(&format!("{ROOT}/"), "").replace(ROOT, ".");
         }

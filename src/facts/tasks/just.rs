@@ -57,7 +57,7 @@ fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &
             let value = |found: &Captures<'_>| match found[1].trim() {
                 "justfile_directory()" | "justfile_dir()" => paths::child(ROOT, file.dir),
                 "just_executable()" => "just".to_owned(),
-                name => locals.get(name).cloned().unwrap_or_else(|| "${just_value}".to_owned()),
+                name => crate::secrets::substitute(name, locals.get(name).map_or("${just_value}", String::as_str)),
             };
             let line = regex!(r"\{\{(.*?)\}\}").replace_all(line.trim(), value);
             is_script |= task.scripts.is_empty() && line.starts_with("#!");

@@ -186,12 +186,14 @@ impl<'a> Makefile<'a> {
                 "*" => "${task_stem}".to_owned(),
                 "<" | "^" | "?" => "${prerequisites}".to_owned(),
                 "MAKEFILE_LIST" => paths::child(ROOT, self.files.last().unwrap_or(&"")),
-                name => locals
-                    .iter()
-                    .rev()
-                    .find(|(local, _)| local == name)
-                    .map(|(_, value)| value.clone())
-                    .unwrap_or_else(|| self.variables.get(name).map(|it| expand(it)).unwrap_or_default()),
+                name => {
+                    locals.iter().rev().find(|(local, _)| local == name).map(|(_, value)| value.clone()).unwrap_or_else(
+                        || {
+                            let value = self.variables.get(name).map(|it| expand(it)).unwrap_or_default();
+                            crate::secrets::substitute(name, &value)
+                        },
+                    )
+                }
             };
         };
         let arguments = split_arguments(rest);

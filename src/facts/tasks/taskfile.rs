@@ -29,12 +29,11 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
                     "CLI_ARGS" => "$@".to_owned(),
                     "ROOT_DIR" => paths::child(ROOT, file.dir),
                     "TASKFILE_DIR" => paths::child(ROOT, paths::parent(path)),
-                    name => node["vars"][name]
-                        .or(&data["vars"][name])
-                        .text()
-                        .filter(|it| !it.contains("{{"))
-                        .unwrap_or("${task_value}")
-                        .to_owned(),
+                    name => {
+                        let written = node["vars"][name].or(&data["vars"][name]).text();
+                        let literal = written.filter(|it| !it.contains("{{"));
+                        crate::secrets::substitute(name, literal.unwrap_or("${task_value}"))
+                    }
                 };
                 regex!(r"\{\{(.*?)\}\}").replace_all(text, value).into_owned()
             };

@@ -8,7 +8,7 @@ use crate::report::fleet::Fleet;
 use crate::report::{Report, SignalReport, printable};
 
 pub(crate) fn render(fleet: &Fleet) -> String {
-    let (ranked, gaps) = (fleet.ranked(), fleet.shared_gaps());
+    let (ranked, gaps, warnings) = (fleet.ranked(), fleet.shared_gaps(), fleet.warnings());
     let signals = ranked.first().map(|(.., report)| in_order(&report.signals, None)).unwrap_or_default();
     let body = html! {
         h1 { "Agent readiness" }
@@ -30,6 +30,10 @@ pub(crate) fn render(fleet: &Fleet) -> String {
                     li { strong { (gap.failing) " of " (gap.scored) } " lack " code { (gap.signal.id) } " " span.dim { (title_of(gap.signal)) } }
                 }
             }
+        }
+        @if !warnings.is_empty() {
+            h2 { "Warnings" }
+            ul { @for (path, warning) in &warnings { li { code { (printable(path)) } ": " (prose(warning)) } } }
         }
         @if fleet.errors().next().is_some() {
             h2 { "Not read" }

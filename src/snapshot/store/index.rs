@@ -80,10 +80,3 @@ pub(super) fn listed_by_git(places: &Places, file: &Path) -> Result<Vec<Tracked>
     }
     Ok(all)
 }
-
-pub(super) fn is_edited(places: &Places, paths: &[String]) -> bool {
-    let status = ["status", "--porcelain", "--untracked-files=all", "--"].into_iter();
-    git_in(places)
-        .run(&status.chain(paths.iter().map(String::as_str)).collect::<Vec<_>>())
-        .is_ok_and(|it| !it.is_empty())
-}

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Result, anyhow};
-use git2::{ErrorCode, Oid, Repository, Status};
+use git2::{ErrorCode, Oid, Repository};
 use jiff::civil::Date;
 
 use super::history::Reader;
@@ -98,9 +98,8 @@ impl Store for Library {
         Reader(&|id| self.blob(id)).listing(commit)
     }
 
-    fn index(&self) -> Result<Vec<Tracked>> {
-        let file = index::file_in_use(&self.places)?;
-        index::read(&file).map_or_else(|| index::listed_by_git(&self.places, &file), Ok)
+    fn read_index(&self, file: &Path) -> Result<Vec<Tracked>> {
+        index::read(file).map_or_else(|| index::listed_by_git(&self.places, file), Ok)
     }
 
     fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
@@ -127,17 +126,5 @@ impl Store for Library {
         drop(known);
         let walk = || Reader(&|id| self.blob(id)).last_change(commit, paths, since, &self.boundary);
         Ok(cell.get_or_init(|| walk().unwrap_or(LastChange::Hidden)).clone())
-    }
-
-    fn is_edited(&self, paths: &[String]) -> bool {
-        let is_edited = |repository: &Repository, path: &String| match repository.status_file(Path::new(path)) {
-            Ok(status) => Ok(status != Status::CURRENT),
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(false),
-            Err(error) => Err(error),
-        };
-        // A sparse or split index again.
-        paths
-            .iter()
-            .any(|path| self.with(|it| is_edited(it, path)).unwrap_or_else(|_| index::is_edited(&self.places, paths)))
     }
 }

@@ -1,5 +1,6 @@
 //! A repository's objects, refs and index: through libgit2, or through the `git` program where that cannot read them.
 
+mod discovery;
 mod history;
 mod index;
 mod library;
@@ -8,7 +9,6 @@ mod program;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -16,6 +16,9 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 
 use super::{Entry, LastChange};
+use crate::evidence::ABSENT;
+pub(crate) use discovery::work_tree_around;
+pub(super) use discovery::{discover, inside, is_tracked};
 
 /// A SHA-1 or SHA-256 hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -95,7 +98,6 @@ pub(super) struct Tracked {
     pub(super) is_left_out: bool,
 }
 
-const ABSENT: &str = "its blob is absent from this clone";
 const DAMAGED: &str = "its blob is damaged; `git fsck` says more";
 
 /// Neither kind ever fetches what a partial clone lacks.
@@ -113,8 +115,12 @@ pub(super) trait Store: Send + Sync {
 
     fn tree(&self, commit: ObjectId) -> Result<(Vec<Entry>, Vec<ObjectId>)>;
 
+    fn read_index(&self, file: &Path) -> Result<Vec<Tracked>>;
+
     /// The index of the commit that is being made, or else the usual one.
-    fn index(&self) -> Result<Vec<Tracked>>;
+    fn index(&self) -> Result<Vec<Tracked>> {
+        self.read_index(&index::file_in_use(self.places())?)
+    }
 
     fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String>;
 
@@ -123,17 +129,4 @@ pub(super) trait Store: Send + Sync {
 
     /// As `git log -1 -- PATHS` finds it, looking no further back than `since`.
     fn last_change(&self, commit: ObjectId, paths: &[String], since: Date) -> Result<LastChange>;
-
-    /// Whether any of the files is staged, edited on disk or untracked.
-    fn is_edited(&self, paths: &[String]) -> bool;
-}
-
-/// The repository that `folder` lies in, if any.
-pub(super) fn discover(folder: &Path) -> Result<Option<Arc<dyn Store>>> {
-    match library::Library::discover(folder) {
-        Ok(store) => Ok(Some(Arc::new(store))),
-        Err(error) if error.code() == git2::ErrorCode::NotFound && !folder.join(".git").exists() => Ok(None),
-        // Reftable, SHA-256 and later extensions; and another user's repository, on which git's own rule decides.
-        Err(error) => Ok(Some(Arc::new(program::Program::discover(folder, error.message())?))),
-    }
 }

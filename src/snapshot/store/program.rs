@@ -144,8 +144,8 @@ impl Store for Program {
         Ok(found)
     }
 
-    fn index(&self) -> Result<Vec<Tracked>> {
-        index::listed_by_git(&self.places, &index::file_in_use(&self.places)?)
+    fn read_index(&self, file: &Path) -> Result<Vec<Tracked>> {
+        index::listed_by_git(&self.places, file)
     }
 
     fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
@@ -178,9 +178,5 @@ impl Store for Program {
         let is_cut = header.lines().nth(1).is_some_and(|it| it.starts_with("parent "))
             && self.commit(&format!("{}^", found.id)).is_err();
         Ok(if is_cut { LastChange::Hidden } else { LastChange::On(found.date) })
-    }
-
-    fn is_edited(&self, paths: &[String]) -> bool {
-        index::is_edited(&self.places, paths)
     }
 }

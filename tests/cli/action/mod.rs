@@ -207,6 +207,39 @@ fn a_new_branch_or_a_lost_commit_is_scored_without_a_comparison() {
 }
 
 #[test]
+fn a_partial_checkout_gets_the_score_of_a_whole_one_on_every_event() {
+    let origin = Origin::new(rename_lint_script);
+    let score = &origin.pull_request(&Job::new(), &[]).outputs["score"];
+    for (filter, sparse, is_deep) in [
+        ("--filter=blob:none", Some("test"), false),
+        ("--filter=tree:0", None, false),
+        ("--filter=tree:0", None, true),
+        ("--filter=tree:0", Some("test"), true),
+    ] {
+        let mut job = Job::new();
+        (job.filter, job.sparse, job.is_deep) = (Some(filter), sparse, is_deep);
+        for (event, code) in [(("schedule", &json!({})), 0), (("push", &json!({"before": origin.main})), 1)] {
+            let outcome = job.run(&origin.repository, &origin.merge, event, &[]);
+            assert_eq!(
+                (outcome.code, &outcome.outputs["score"]),
+                (code, score),
+                "{filter} {sparse:?}: {}",
+                outcome.log
+            );
+            assert!(!fs::read_to_string(&outcome.outputs["report"]).unwrap().contains("undetermined"));
+        }
+    }
+}
+
+#[test]
+fn a_run_on_the_base_branch_of_a_pull_request_is_no_pass() {
+    let origin = Origin::new(rename_lint_script);
+    let payload = json!({"pull_request": {"number": 7, "base": {"sha": origin.main}}});
+    let outcome = Job::new().run(&origin.repository, &origin.main, ("pull_request_target", &payload), &[]);
+    assert!(outcome.code == 2 && outcome.log.contains("use pull_request"), "{}", outcome.log);
+}
+
+#[test]
 fn inputs_set_the_gates_and_a_wrong_one_cannot_run() {
     let (origin, job) = (Origin::new(rename_lint_script), Job::new());
     let quiet = origin.pull_request(&job, &[("fail-on", "none"), ("annotations", "false")]);

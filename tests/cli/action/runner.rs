@@ -15,6 +15,10 @@ pub struct Job {
     pub api: String,
     /// The event's commit, where the job checks out another.
     pub test_merge: Option<String>,
+    /// The inputs `filter` and `sparse-checkout` of actions/checkout, and whether `fetch-depth` is 0.
+    pub filter: Option<&'static str>,
+    pub sparse: Option<&'static str>,
+    pub is_deep: bool,
     /// The Action as a release tag has it, and a `cargo` that "builds" the binary under test.
     action: Repository,
 }
@@ -34,7 +38,7 @@ impl Job {
         for path in ["Cargo.toml", "Cargo.lock", "build.rs", "action/build.sh", "action/download.sh"] {
             action.write(path, fs::read(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap());
         }
-        ["ars", "recipes", "schema", "signals", "site", "src", "stacks"]
+        ["ars", "masking", "recipes", "schema", "signals", "site", "src", "stacks"]
             .iter()
             .for_each(|dir| fs::create_dir(action.path.join(dir)).unwrap());
         let checksum: String = Sha256::digest(&release).iter().map(|byte| format!("{byte:02x}")).collect();
@@ -46,14 +50,30 @@ impl Job {
         );
         fs::set_permissions(action.path.join("tools/cargo"), fs::Permissions::from_mode(0o755)).unwrap();
         github.state().release = release;
-        Self { api: format!("{}/api/v3", github.address), test_merge: None, github, action }
+        Self {
+            api: format!("{}/api/v3", github.address),
+            test_merge: None,
+            filter: None,
+            sparse: None,
+            is_deep: false,
+            github,
+            action,
+        }
     }
 
     /// Checks out `commit` of `origin` as actions/checkout does, and runs the Action on it.
     pub fn run(&self, origin: &Repository, commit: &str, event: (&str, &Value), inputs: &[(&str, &str)]) -> Outcome {
         let workspace = Repository::empty();
         workspace.git(&["remote", "add", "origin", &format!("file://{}", origin.path.display())]);
-        workspace.git(&["fetch", "-q", "--no-tags", "--depth=1", "origin", commit]);
+        let mut fetch = vec!["fetch", "-q", "--no-tags", "origin", commit];
+        fetch.extend(self.filter);
+        if !self.is_deep {
+            fetch.push("--depth=1");
+        }
+        workspace.git(&fetch);
+        if let Some(folder) = self.sparse {
+            workspace.git(&["sparse-checkout", "set", folder]);
+        }
         workspace.git(&["checkout", "-q", "--detach", commit]);
         let file = |name: &str| workspace.path.with_file_name(name);
         fs::write(file("event"), event.1.to_string()).unwrap();

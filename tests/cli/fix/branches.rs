@@ -177,3 +177,23 @@ fn what_cannot_be_accepted_stops_the_run_before_any_branch() {
         assert!(stderr(&output).contains(said), "{}", stderr(&output));
     }
 }
+
+#[test]
+fn a_branch_that_is_being_rebased_or_bisected_in_another_work_tree_stays() {
+    let rebase = ["-c", "sequence.editor=echo break >", "rebase", "-i", "HEAD~1"];
+    for (commands, state) in [
+        (&[&rebase[..]][..], "is being rebased"),
+        (&[&["bisect", "start"], &["checkout", "-q", "--detach"]], "is being bisected"),
+    ] {
+        let repository = bare_with(&[]);
+        fix(&repository, &[]);
+        let tip = repository.git(&["rev-parse", INSTRUCTIONS]);
+        repository.git(&["worktree", "add", "-q", "../linked", INSTRUCTIONS]);
+        for command in commands {
+            repository.git(&[&["-C", "../linked"], *command].concat());
+        }
+        repository.change(&[("NOTES.md", "More\n")]);
+        assert!(fix(&repository, &[])["notes"].to_string().contains(state));
+        assert_eq!(repository.git(&["rev-parse", INSTRUCTIONS]), tip);
+    }
+}

@@ -1,11 +1,15 @@
 //! The `git` program, for all that writes, needs the network or is beyond libgit2. It never runs a hook.
 
+mod status;
+
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow, bail};
+
+pub(crate) use status::Untracked;
 
 /// A hook that runs readylint sets these for its own repository, which need not be the one that is meant.
 pub(crate) const REPOSITORY_VARIABLES: [&str; 7] = [
@@ -38,6 +42,18 @@ impl Git {
         // Before version 2.45, only the empty list of protocols keeps git from fetching.
         let git = Self::at(path).with_variable("GIT_NO_LAZY_FETCH", "1").with_variable("GIT_ALLOW_PROTOCOL", "");
         git.with_variable("GIT_LITERAL_PATHSPECS", "1").with_variable("GIT_NO_REPLACE_OBJECTS", "1")
+    }
+
+    /// A committed `.gitattributes` decides which files a filter runs on, and a filter is often a committed script.
+    pub(crate) fn without_filters(&self) -> Self {
+        let keys = self.run(&["config", "--null", "--name-only", "--get-regexp", r"^filter\."]).unwrap_or_default();
+        let mut git = self.clone();
+        for (driver, _) in keys.split('\0').filter_map(|key| key.rsplit_once('.')) {
+            for (setting, value) in [("clean", ""), ("smudge", ""), ("process", ""), ("required", "false")] {
+                git = git.with(&format!("{driver}.{setting}"), value);
+            }
+        }
+        git
     }
 
     pub(crate) fn with_variable(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
