@@ -63,7 +63,7 @@ impl<'a> Facts<'a> {
             let mut found = Vec::new();
             for stack in &self.catalog.stacks {
                 let links = stack.dependencies.iter().flat_map(|extract| self.extract(dir, extract));
-                found.extend(links.filter_map(|link| Dependency::new(&stack.id, link)));
+                found.extend(links.filter_map(|link| Dependency::new(&stack.id, without_tox_factors(link))));
             }
             let managed = self.managed_tools(dir).into_iter().map(|tool| Link { text: tool.name, ..tool.link });
             found.extend(managed.chain(self.nix_packages(dir)).filter_map(|link| Dependency::new("", link)));
@@ -177,6 +177,14 @@ impl<'a> Facts<'a> {
         dirs.extend(self.apps().parts().flat_map(|part| &part.roots).filter(|root| paths::is_within(root, dir)));
         dirs
     }
+}
+
+/// In tox, `py3{11,12}-lint: flake8` asks for flake8, in the environments before the colon.
+fn without_tox_factors(mut requirement: Link) -> Link {
+    if matches!(paths::name(&requirement.path), "tox.ini" | "setup.cfg") {
+        requirement.text = regex!(r"^[\w!{},. -]+:(?:\s+|$)").replace(&requirement.text, "").into_owned();
+    }
+    requirement
 }
 
 fn providing(dependencies: &[Dependency], packages: &[impl AsRef<str>]) -> Option<Link> {

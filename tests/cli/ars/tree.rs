@@ -65,3 +65,14 @@ fn tools_are_declared_by_a_card_a_page_or_an_api_document() {
     assert_result(&[("openapi.json", r#"{"openapi": "3.1.0", "paths": {}}"#)], ID, "unknown");
     assert_result(&[(".vscode/mcp.json", r#"{"tools": [{"name": "pay"}]}"#)], ID, "unknown");
 }
+
+#[test]
+fn a_tox_factor_is_no_package_and_what_follows_it_is() {
+    const ID: &str = "slopsquatting_static_flags";
+    for (requirement, expected) in [("httpx", "pass"), ("reqeusts", "fail")] {
+        let tox = format!("[testenv]\ndeps =\n    fastapi-{{latest,lint}}: {requirement}\n    !djang0, py3.12: mock\n");
+        let found = check(&[PYPROJECT, UV_LOCK, ("tox.ini", &tox)], ID);
+        assert_eq!(found["result"], expected, "{found}");
+        assert!(!found["notes"].to_string().contains("fastapi"), "{found}");
+    }
+}
