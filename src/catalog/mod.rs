@@ -2,6 +2,7 @@
 
 mod added;
 mod clause;
+mod lockfile;
 mod signal;
 mod stack;
 mod validate;
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
 pub(crate) use clause::{Clause, CommandClause, FileClause, Look, Test};
+pub(crate) use lockfile::{LockfileFormat, LockfileSyntax};
 pub(crate) use signal::{FixClass, Group, Scope, Signal};
 pub(crate) use stack::{Action, BuildStep, Cache, Extract, Language, Reach, Role, Stack, Tool};
 pub(crate) use validate::Vocabulary;

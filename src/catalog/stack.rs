@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Clause;
+use super::{Clause, LockfileFormat};
 use crate::parse::code::Syntax;
 use crate::pattern::{Pattern, any_wildcard};
 
@@ -39,6 +39,8 @@ pub(crate) struct Stack {
     pub(crate) rows: BTreeMap<String, Row>,
     /// Only in the catch-all file.
     pub(crate) languages: Vec<Language>,
+    /// Only in the catch-all file.
+    pub(crate) lockfile_formats: Vec<LockfileFormat>,
     #[serde(skip)]
     pub(crate) file_is_missing: bool,
     /// It comes from the scanned repository.

@@ -1,6 +1,6 @@
 //! Evaluates the clauses of rows and catch-alls for one part, keeping the nearest miss.
 
-use super::{Gap, Proof, commands, predicates};
+use super::{Gap, Proof, commands, lockfiles, predicates};
 use crate::catalog::{Clause, FileClause, Look, Test, Tool};
 use crate::evidence::{Link, list};
 use crate::facts::apps::Part;
@@ -260,6 +260,9 @@ fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective:
             true => facts.tree.data(path).has_content(),
             false => is_binary || opens_with_substance() || has_substance(&code()),
         };
+        if has_content && let Some(gap) = lockfiles::unmarked(facts, path) {
+            return Err(Miss::near(Nearness::Broken, gap));
+        }
         let empty =
             || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
         return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);

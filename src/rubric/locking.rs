@@ -1,7 +1,7 @@
 //! `dependencies_locked` put to one directory, whether or not it is an app.
 
 use super::predicates::locks;
-use super::{Cause, rows};
+use super::{lockfiles, rows};
 use crate::catalog::Stack;
 use crate::evidence::Link;
 use crate::facts::Facts;
@@ -12,7 +12,7 @@ use crate::paths;
 pub(crate) enum Locking {
     /// It has no dependencies.
     Needless,
-    /// A lockfile that is there, even if it is broken; or versions that are all exact.
+    /// A lockfile, or versions that are all exact.
     By(Link),
     Missing(String),
 }
@@ -31,13 +31,14 @@ pub(crate) fn locking<'a>(facts: &Facts<'a>, dir: &'a str, stack: &'a Stack) -> 
         return Locking::Needless;
     }
     match rows::outcome_of(facts, "dependencies_locked", &part) {
-        Ok(proof) => Locking::By(proof.chain()[0].clone()),
-        Err(gap) => match gap.chain.last() {
-            Some(link) if gap.cause == Cause::Broken && !stack.is_manifest(paths::name(&link.path)) => {
-                Locking::By(link.clone())
+        Ok(proof) => {
+            let link = &proof.chain()[0];
+            match lockfiles::malformed(facts, &link.path) {
+                Some(gap) => Locking::Missing(gap.message),
+                None => Locking::By(link.clone()),
             }
-            _ => Locking::Missing(gap.message),
-        },
+        }
+        Err(gap) => Locking::Missing(gap.message),
     }
 }
 

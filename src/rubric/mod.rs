@@ -2,6 +2,7 @@
 
 mod clauses;
 mod commands;
+mod lockfiles;
 mod locking;
 mod predicates;
 mod rows;

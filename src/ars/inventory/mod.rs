@@ -134,7 +134,7 @@ fn read<'a>(facts: &Facts<'a>, path: &'a str, kind: (&str, &'static str, &'stati
     };
     let note = packages.as_ref().err().map(|error| {
         let cause = crate::evidence::Link::new(path, error.line, &error.message);
-        format!("{} was not parsed, so only its presence counts: {}", cause.location(), cause.text)
+        format!("{} was not parsed, so its packages are not listed: {}", cause.location(), cause.text)
     });
     // A package from an address may have that address, and a token in it, as its name or version.
     let package = |((name, version), direct): ((String, String), bool)| Package {

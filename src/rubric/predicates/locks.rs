@@ -8,7 +8,7 @@ use crate::parse::text::logical_lines;
 use crate::paths;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, found};
-use crate::rubric::{Gap, Proof};
+use crate::rubric::{Gap, Proof, lockfiles};
 
 const MAX_REQUIREMENT_FILES: usize = 200;
 
@@ -160,6 +160,9 @@ pub(super) fn manifests_have_lockfiles<'a>(facts: &Facts<'a>, part: &Part<'a>) -
             .tree
             .nearest(dir, language.map_or(&generic[..], |language| &language.lockfiles))
             .filter(|it| !facts.tree.text(it).trim().is_empty());
+        if let Some(gap) = lockfile.and_then(|lockfile| lockfiles::unmarked(facts, lockfile)) {
+            return Err(Miss::near(Nearness::Broken, gap));
+        }
         let is_pinned_list =
             name.ends_with(".txt") && name.starts_with("req") && requirements(facts, vec![path]).iter().all(is_pinned);
         let declares_nothing = language.is_some_and(|it| it.stack.is_some())
