@@ -104,7 +104,7 @@ pub(crate) enum Outcome {
     Pass,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Check {
     pub(crate) id: String,
     #[serde(default)]
@@ -127,7 +127,7 @@ pub(crate) struct Check {
     pub(crate) wire_value: Value,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Metadata {
     pub(crate) confidence: String,

@@ -5,6 +5,7 @@ use clap::ValueEnum;
 use super::artifact::{Artifact, Check, Outcome, Summary, Verdict};
 use super::gates::rank;
 use super::markdown::out_of_100;
+use super::scoring::summarise;
 use crate::report::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -21,9 +22,9 @@ pub(crate) enum FailOn {
     CheckRegression,
 }
 
-type SafetyScore = fn(&Summary) -> Option<u8>;
+type Score = fn(&Summary) -> Option<u8>;
 
-const SAFETY: [(&str, SafetyScore); 2] = [
+const SAFETY: [(&str, Score); 2] = [
     ("Supply chain", |it| it.safety.build_time_supply_chain),
     ("Runtime safety", |it| it.safety.runtime_agent_interaction),
 ];
@@ -32,6 +33,33 @@ const SAFETY: [(&str, SafetyScore); 2] = [
 fn changed_gates<'s>(before: &'s Summary, after: &'s Summary) -> impl Iterator<Item = (&'s str, Outcome, Outcome)> {
     let pairs = before.gates.iter().flatten().zip(after.gates.iter().flatten());
     pairs.filter(|(old, new)| old.outcome != new.outcome).map(|(old, new)| (&*old.gate, old.outcome, new.outcome))
+}
+
+/// How a score fell, if it did. A failing check that turns unknown leaves the mean and lifts it, which must hide no fall.
+fn drop_of(old: &Artifact, new: &Artifact, score: Score) -> Option<String> {
+    let before = score(&old.summary)?;
+    let Some(after) = score(&new.summary) else { return Some(format!("{before} → not assessed")) };
+    if after < before {
+        return Some(format!("{before} → {after}"));
+    }
+    let is_known = |check: &&Check| check.result != Verdict::Unknown;
+    let mut checks: Vec<Check> = new.checks.iter().filter(is_known).cloned().collect();
+    let mut lost = Vec::new();
+    for check in old.checks.iter().filter(is_known) {
+        if checks.iter().all(|known| known.id != check.id) {
+            lost.push(&check.id);
+            checks.push(check.clone());
+        }
+    }
+    // Both are computed here, since another program may have written either summary.
+    let (before, after) = (score(&summarise(&old.checks))?, score(&summarise(&checks))?);
+    if lost.is_empty() || after >= before {
+        return None;
+    }
+    Some(format!(
+        "{before} → {after}, with the earlier result of what is now unknown: {}",
+        crate::evidence::list(&lost, 5)
+    ))
 }
 
 impl FailOn {
@@ -45,11 +73,11 @@ impl FailOn {
             Self::GateRegression => changed_gates(before, after)
                 .find(|(_, old, _)| *old == Outcome::Pass)
                 .map(|(gate, _, new)| format!("gate-regression: {gate} went from pass to {}", new.word())),
-            Self::ScoreDrop => (after.ars_final < before.ars_final)
-                .then(|| format!("score-drop: {} → {}", before.ars_final, after.ars_final)),
+            Self::ScoreDrop => {
+                drop_of(old, new, |it| it.measured(it.ars_final)).map(|how| format!("score-drop: {how}"))
+            }
             Self::SafetyDrop => SAFETY.iter().find_map(|(name, score)| {
-                let (old, new) = score(before).zip(score(after)).filter(|(old, new)| new < old)?;
-                Some(format!("safety-drop: {} {old} → {new}", name.to_lowercase()))
+                Some(format!("safety-drop: {} {}", name.to_lowercase(), drop_of(old, new, *score)?))
             }),
             Self::CheckRegression => {
                 let passes = |it: &&Check| it.result == Verdict::Pass;
@@ -67,7 +95,7 @@ pub(crate) fn render(before: &Artifact, after: &Artifact) -> String {
         let change = if old == new { old } else { format!("{old} → {new}") };
         printable(&format!("{name:<15} {change}")) + "\n"
     };
-    let scored = |name: &str, score: SafetyScore| line(name, out_of_100(score(old)), out_of_100(score(new)));
+    let scored = |name: &str, score: Score| line(name, out_of_100(score(old)), out_of_100(score(new)));
     let mut text = line("Tier", old.tier.clone(), new.tier.clone());
     text += &scored("Final", |it| it.measured(it.ars_final));
     text += &scored("Readiness", |it| it.measured(it.ars_readiness));

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::artifact::{Artifact, CategoryScore, Check, Safety, Summary, Verdict};
+use super::artifact::{Artifact, CategoryScore, Check, Mode, Safety, Summary, Verdict};
 use super::gates;
 use super::registry::Registry;
 
@@ -36,8 +36,10 @@ fn is_exposed(checks: &[Check]) -> bool {
 
 pub(super) fn summarise(checks: &[Check]) -> Summary {
     let score_of = |category: &str| mean(known_in(checks, category).map(|it| (it.score, it.weight))).map(whole);
-    let counted: Vec<_> =
-        Registry::built_in().categories.iter().filter(|it| it.weight > 0.0).map(|it| (it, score_of(&it.id))).collect();
+    // Readiness is that of a site. A document in the repository adds to it, and makes none alone.
+    let has_wire_pass = checks.iter().any(|it| it.mode == Mode::WireOnly && it.result != Verdict::Unknown);
+    let weighted = Registry::built_in().categories.iter().filter(|it| it.weight > 0.0);
+    let counted: Vec<_> = weighted.map(|it| (it, if has_wire_pass { score_of(&it.id) } else { None })).collect();
     let readiness = mean(counted.iter().filter_map(|(category, score)| Some(((*score)?, category.weight))));
     let (supply_chain, runtime) = (score_of(SUPPLY_CHAIN), score_of(RUNTIME));
     let multiplier = runtime
@@ -81,12 +83,13 @@ pub(crate) fn recommendations(artifact: &Artifact) -> Vec<Recommendation<'_>> {
     open.sort_by(|a, b| blocking.contains(&&b.id).cmp(&blocking.contains(&&a.id)).then(lost(b).total_cmp(&lost(a))));
     let recommended = open.into_iter().filter_map(|check| {
         let weights: f64 = known_in(&artifact.checks, &check.category).map(|it| it.weight).sum();
+        let is_unassessed = artifact.summary.categories.get(&check.category) == Some(&CategoryScore::Unassessed);
         Some(Recommendation {
             id: &check.id,
             found: check.notes.first().map_or("", String::as_str),
             next: &Registry::built_in().checks().find(|(_, it)| it.id == check.id)?.1.next,
             category: &check.category,
-            gain: whole(lost(check) / weights),
+            gain: if is_unassessed { 0 } else { whole(lost(check) / weights) },
             blocks_next_tier: blocking.contains(&&check.id),
         })
     });

@@ -6,13 +6,14 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::locking::{NO_MANIFEST, Project};
+use super::cooldown_settings::Setting;
+use super::locking::{self, Project};
 use super::update_bots;
+use crate::ars::inventory::Inventory;
 use crate::ars::measurement::Measurement;
 use crate::ars::registry::embedded;
 use crate::evidence::{Link, list};
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::regex;
 
 #[derive(Deserialize)]
@@ -21,41 +22,6 @@ pub(super) struct Known {
     settings: Vec<Setting>,
     pub(super) renovate_presets: BTreeMap<String, String>,
     pub(super) ecosystems: BTreeMap<String, Vec<String>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Setting {
-    tool: String,
-    stack: String,
-    file: String,
-    key: String,
-    unit: Option<String>,
-    /// It takes a bare number only.
-    #[serde(default)]
-    is_number: bool,
-    /// Earlier versions take a bare number only.
-    is_number_before: Option<(u32, u32)>,
-    /// The tool looks for its file in the directories above, too.
-    #[serde(default)]
-    is_inherited: bool,
-    /// The first version that reads it.
-    since: Option<(u32, u32)>,
-    /// What the lockfile of a version that reads it holds.
-    lock_holds: Option<String>,
-    locks: Vec<String>,
-    /// What the version in `packageManager` does unasked.
-    default: Option<Unasked>,
-    /// The first version that no longer reads it.
-    before_major: Option<u32>,
-    /// A file beside it that the tool reads in its place.
-    hidden_by: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Unasked {
-    from: (u32, u32),
-    days: f64,
 }
 
 pub(super) static KNOWN: LazyLock<Known> = LazyLock::new(|| embedded(include_str!("../../../ars/cooldowns.toml")));
@@ -97,55 +63,7 @@ pub(super) fn days_of(written: &str, unit: Option<&str>) -> Option<f64> {
     (end > 0 && end == text.len()).then_some(days)
 }
 
-/// The version of `tool` that the nearest package.json pins.
-fn pinned(facts: &Facts<'_>, dir: &str, tool: &str) -> Option<((u32, u32), Link)> {
-    paths::upward(dir).filter_map(|dir| facts.tree.file_at(dir, "package.json")).find_map(|path| {
-        let node = &facts.tree.data(path)["packageManager"];
-        let found = regex!(r"^(\w+)@(\d+)\.(\d+)").captures(node.str()).filter(|it| &it[1] == tool)?;
-        Some(((found[2].parse().ok()?, found[3].parse().ok()?), Link::new(path, node.line, &found[0])))
-    })
-}
-
-impl Setting {
-    /// The error says why a setting that is there has no effect.
-    fn in_directory(&self, facts: &Facts<'_>, dir: &str, lock: Option<&str>) -> Option<Result<(f64, Link), String>> {
-        let version = pinned(facts, dir, &self.tool);
-        let is_in_use = version.is_some()
-            || lock
-                .is_none_or(|lock| self.locks.iter().any(|it| facts.tree.file_at(paths::parent(lock), it).is_some()));
-        let dirs = paths::upward(dir).take(if self.is_inherited { usize::MAX } else { 1 });
-        let written = dirs.filter_map(|dir| facts.tree.first(dir, &[&self.file])).find_map(|path| {
-            let data = facts.tree.data(path);
-            let node = self.key.split('.').fold(&*data, |node, key| &node[key]);
-            // An `.npmrc` may have a comment after its value.
-            let value = node["age"].or(node).text()?.split([';', '#', '\n']).next()?.trim().to_owned();
-            Some((Link::new(path, node.line, format!("{} {value}", self.key)), value))
-        });
-        let Some((link, value)) = written else {
-            let (default, (version, link)) = (self.default.as_ref()?, version?);
-            return (version >= default.from).then_some(Ok((default.days, link)));
-        };
-        let is_hidden =
-            self.hidden_by.as_ref().is_some_and(|it| facts.tree.file_at(paths::parent(&link.path), it).is_some());
-        let is_number = self.is_number || version.as_ref().is_some_and(|(it, _)| Some(*it) < self.is_number_before);
-        let is_other_version = match version {
-            Some((version, _)) => Some(version) < self.since || self.before_major.is_some_and(|last| version.0 >= last),
-            None => lock.zip(self.lock_holds.as_ref()).is_some_and(|(lock, it)| !facts.tree.text(lock).contains(it)),
-        };
-        let idle = |why: String| format!("`{}` in {} does not count: {why}.", self.key, link.path);
-        Some(match days_of(&value, self.unit.as_deref()) {
-            _ if !is_in_use => Err(idle(format!("it is for {}, and the lockfile is another tool's", self.tool))),
-            _ if is_hidden || is_other_version => Err(idle(format!("{} does not read it here", self.tool))),
-            _ if is_number && value.trim_matches(['"', '\'']).parse::<f64>().is_err() => {
-                Err(idle(format!("{} takes a number of {}", self.tool, self.unit.as_deref().unwrap_or_default())))
-            }
-            None => Err(idle("it is no duration".to_owned())),
-            Some(days) => Ok((days, link)),
-        })
-    }
-}
-
-pub(super) fn measure(facts: &Facts<'_>, projects: &[Project<'_>]) -> Measurement {
+pub(super) fn measure(facts: &Facts<'_>, projects: &[Project<'_>], inventories: &[Inventory<'_>]) -> Measurement {
     let (mut found, mut idle) = (update_bots::cooldowns(facts, projects), BTreeSet::new());
     for setting in &KNOWN.settings {
         let mut places: BTreeMap<_, Vec<usize>> = BTreeMap::new();
@@ -163,7 +81,7 @@ pub(super) fn measure(facts: &Facts<'_>, projects: &[Project<'_>]) -> Measuremen
     found.retain(|cooldown| !cooldown.covers.is_empty());
     found.sort_by(|a, b| b.days.total_cmp(&a.days));
     let verdict = match found.first() {
-        _ if projects.is_empty() => return Measurement::unknown(NO_MANIFEST),
+        _ if projects.is_empty() => return locking::without_manifest(facts, inventories),
         None => match update_bots::unread_preset(facts) {
             Some(preset) => {
                 Measurement::unknown("A cooldown may lie in a shared preset of Renovate, which cannot be read here.")
@@ -193,7 +111,14 @@ pub(super) fn measure(facts: &Facts<'_>, projects: &[Project<'_>]) -> Measuremen
 
 #[cfg(test)]
 mod tests {
-    use super::days_of;
+    use super::{KNOWN, days_of};
+
+    #[test]
+    fn every_pattern_is_valid() {
+        for pattern in KNOWN.settings.iter().flat_map(|setting| setting.patterns()) {
+            pattern.validate().unwrap();
+        }
+    }
 
     #[test]
     fn durations_are_read_in_every_notation() {

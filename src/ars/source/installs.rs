@@ -62,11 +62,12 @@ struct Install<'i, 'a> {
 }
 
 pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[Run<'_>]) -> Measurement {
-    if let Some(unknown) = ci_runs::without_ci(facts) {
-        return unknown;
+    if let Some(failure) = ci_runs::without_ci(facts) {
+        return failure;
     }
     let releasing = jobs::releasing(facts, runs);
     let (mut strict, mut loose, mut places) = (None, Vec::new(), HashSet::new());
+    let mut untold = None;
     let (mut settled, mut removed) = (HashSet::new(), HashSet::new());
     for run in runs.iter().filter(|run| !run.is_hook) {
         let must_keep_lock = run.checks_a_change || run.job.is_some_and(|job| releasing.contains(&job));
@@ -98,6 +99,7 @@ pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[R
         match is_strict {
             Some(true) => strict = strict.or((!rule.is_setting).then_some(run)),
             Some(false) if places.insert(run.place()) => loose.push((run, rule, is_locked)),
+            None if install.may_have_flags_in_variable() => untold = untold.or(Some(run)),
             _ => {}
         }
     }
@@ -112,8 +114,20 @@ pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[R
         }
         (None, Some(run)) => Measurement::pass(format!("Every install keeps to the lockfile, such as {}.", run.name()))
             .citing(run.chain.clone()),
-        (None, None) => Measurement::unknown("No install of the repository's dependencies was seen in CI."),
+        (None, None) => without_install(facts, projects, untold),
     }
+}
+
+/// Where no install could be judged. Deleting a loose one from CI must not raise the score.
+fn without_install(facts: &Facts<'_>, projects: &[Project<'_>], untold: Option<&Run<'_>>) -> Measurement {
+    if let Some(run) = untold {
+        let note = format!("{} takes its flags from a variable, which cannot be read here.", run.name());
+        return Measurement::unknown(note).citing(run.chain.clone());
+    }
+    if !projects.is_empty() && !projects.iter().any(Project::has_dependencies) {
+        return Measurement::pass("No manifest has dependencies to install.");
+    }
+    ci_runs::not_found(facts, "No install of the repository's dependencies was seen in CI.")
 }
 
 /// The projects with dependencies that a command in `dir` works on: the outermost, or all of them.
@@ -159,9 +173,11 @@ impl<'a> Install<'_, 'a> {
         if is_by_default && !rule.loose_in.as_ref().is_some_and(is_set) {
             return Some(self.is_locked);
         }
-        // The flag may be in a variable.
-        let may_hold_flags = |word: &String| word.starts_with('$') && regex!(r"(?i)flag|arg|opt|lock").is_match(word);
-        (!run.words.iter().any(may_hold_flags)).then_some(false)
+        if self.may_have_flags_in_variable() { None } else { Some(false) }
+    }
+
+    fn may_have_flags_in_variable(&self) -> bool {
+        self.run.words.iter().any(|word| word.starts_with('$') && regex!(r"(?i)flag|arg|opt|lock").is_match(word))
     }
 
     fn adds_only_tools(&self) -> bool {

@@ -65,7 +65,21 @@ pub(super) fn projects<'a>(facts: &Facts<'a>) -> Vec<Project<'a>> {
     found.into_iter().map(project).filter(|it| !it.is_scaffold()).collect()
 }
 
-pub(super) const NO_MANIFEST: &str = "There is no manifest of a known stack.";
+const NO_MANIFEST: &str = "There is no manifest of a known stack.";
+
+/// For a check of dependencies where nothing declares any. It fails where a lockfile or the code shows that a manifest
+/// is due, or else deleting that manifest would raise the score.
+pub(super) fn without_manifest(facts: &Facts<'_>, inventories: &[Inventory<'_>]) -> Measurement {
+    if let Some(inventory) = inventories.first() {
+        return Measurement::fail(format!("{} has no manifest.", inventory.lockfile));
+    }
+    let sources = &facts.apps().sources;
+    let of_known_stack = sources.iter().filter(|path| facts.catalog.stack_of_source(path).is_some()).count();
+    if of_known_stack * 2 > sources.len() {
+        return Measurement::fail("No manifest declares what the code depends on.");
+    }
+    Measurement::unknown(NO_MANIFEST)
+}
 
 pub(super) fn manifests<'a>(facts: &Facts<'a>, projects: &[Project<'a>]) -> Measurement {
     let parses = |path: &&str| match Format::of(path, "") {
@@ -83,7 +97,7 @@ pub(super) fn manifests<'a>(facts: &Facts<'a>, projects: &[Project<'a>]) -> Meas
     .with_value(json!({ "manifests": sound, "broken": broken }))
 }
 
-pub(super) fn pinning(projects: &[Project<'_>], inventories: &[Inventory<'_>]) -> Measurement {
+pub(super) fn pinning(facts: &Facts<'_>, projects: &[Project<'_>], inventories: &[Inventory<'_>]) -> Measurement {
     let needing: Vec<_> = projects.iter().filter(|it| it.has_dependencies()).collect();
     let mut locks: Vec<Link> = needing.iter().filter_map(|it| it.lock().cloned()).collect();
     let unlocked = needing.iter().filter_map(|it| match &it.locking {
@@ -92,7 +106,7 @@ pub(super) fn pinning(projects: &[Project<'_>], inventories: &[Inventory<'_>]) -
     });
     let note = format!("Locked: {} of {} manifests with dependencies.", locks.len(), needing.len());
     let verdict = match (locks.len(), needing.len()) {
-        _ if projects.is_empty() => Measurement::unknown(NO_MANIFEST),
+        _ if projects.is_empty() => without_manifest(facts, inventories),
         (_, 0) => Measurement::pass("No manifest has dependencies."),
         (0, _) => Measurement::fail(note),
         (locked, all) if locked == all => Measurement::pass(note),
@@ -101,10 +115,13 @@ pub(super) fn pinning(projects: &[Project<'_>], inventories: &[Inventory<'_>]) -
     };
     locks.sort_by_key(Link::location);
     locks.dedup();
+    let counts_unparsed =
+        |inventory: &Inventory<'_>| !inventory.parsed && locks.iter().any(|lock| lock.path == inventory.lockfile);
+    let is_heuristic = inventories.iter().any(counts_unparsed);
     verdict
         .noting(inventories.iter().filter_map(|it| it.note.clone()).chain(unlocked))
         .citing(locks)
-        .heuristic_if(inventories.iter().any(|it| !it.parsed))
+        .heuristic_if(is_heuristic)
         .with_value(json!({ "inventory": inventories.first(), "inventories": inventories }))
 }
 

@@ -3,6 +3,7 @@
 mod agent_tools;
 mod ci_runs;
 mod cooldown;
+mod cooldown_settings;
 mod installs;
 mod jobs;
 mod locking;
@@ -21,9 +22,9 @@ pub(super) fn measure(facts: &Facts<'_>) -> ([(&'static str, Measurement); 10], 
     let (tools, authored) = agent_tools::measure(facts);
     let measured = [
         ("source.package_manifest", locking::manifests(facts, &projects)),
-        ("source.lockfile_pinning", locking::pinning(&projects, &inventories)),
+        ("source.lockfile_pinning", locking::pinning(facts, &projects, &inventories)),
         ("source.ecosystem_presence", locking::other_ecosystems(&projects)),
-        ("source.minimum_release_age", cooldown::measure(facts, &projects)),
+        ("source.minimum_release_age", cooldown::measure(facts, &projects, &inventories)),
         ("source.deterministic_ci_install", installs::measure(facts, &projects, &runs)),
         ("source.sca_gate", safeguards::scanner(facts, &runs)),
         ("source.provenance_signing", safeguards::provenance(facts, &runs)),

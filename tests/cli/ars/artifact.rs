@@ -19,7 +19,7 @@ fn the_committed_tree_gives_an_artifact_and_a_report() {
     repository.write(".npmrc", "min-release-age=7\n");
     let output = repository.run(&["ars", "scan", "--source", ".", "--out", "out/new"]);
     // (10 + 18 / 2 + 12 + 6) of 108
-    assert!(stdout(&output).starts_with("Supply chain 34/100; ARS final 100/100 (1 of 6"), "{}", stdout(&output));
+    assert!(stdout(&output).starts_with("Supply chain 34/100; ARS final not assessed (0 of 6"), "{}", stdout(&output));
     let read = |name: &str| fs::read_to_string(repository.path.join("out/new").join(name)).unwrap();
     let artifact: Value = serde_json::from_str(&read("ars.json")).unwrap();
     assert_eq!(artifact, artifact_of(&repository, &[]));
@@ -60,7 +60,7 @@ fn foreign(passed: usize, score: u8, has_gates: bool) -> Value {
         "summary": summary, "checks": [check], "caveats": []})
 }
 
-fn diff(before: &Value, after: &Value, fail_on: &str) -> Output {
+pub(super) fn diff(before: &Value, after: &Value, fail_on: &str) -> Output {
     let folder = folder_with(&[("a.json", &before.to_string()), ("b.json", &after.to_string())]);
     readylint()
         .current_dir(&folder.path)
@@ -89,21 +89,6 @@ fn each_regression_fails_alone_and_only_when_asked_for() {
         }
         assert!(diff(after, before, &KINDS.join(",")).status.success(), "{kind} undone");
     }
-}
-
-#[test]
-fn a_check_that_stops_passing_is_caught_even_where_the_score_rises() {
-    let ci = (".github/workflows/ci.yml", "on: push\njobs:\n  a:\n    steps: [run: npm ci]\n");
-    let before = artifact_of(&folder_with(&[MANIFEST, super::NPM_LOCK, ci]), &[]);
-    let after = artifact_of(&folder_with(&[MANIFEST, super::NPM_LOCK]), &[]);
-    assert!(
-        diff(&before, &after, "safety-drop").status.success()
-            && diff(&after, &before, "check-regression").status.success()
-    );
-    assert!(
-        stderr(&diff(&before, &after, "check-regression"))
-            .contains("check-regression: source.deterministic_ci_install")
-    );
 }
 
 #[test]

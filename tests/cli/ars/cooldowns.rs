@@ -105,3 +105,60 @@ fn renovates_rules_and_presets_count_where_they_take_in_the_stack() {
         assert_cooldown(&[manifest, ("renovate.json", config)], expected);
     }
 }
+
+#[test]
+fn a_duration_counts_only_as_its_tool_takes_it() {
+    let pdm = "[project]\ndependencies = ['a']\n[tool.pdm.resolution]\nexclude-newer = '?'";
+    let cargo = "[registry]\nglobal-min-publish-age = '?'";
+    for (manifest, path, text, taken, refused) in [
+        (PYPROJECT, "uv.toml", "exclude-newer = '?'", "30 days ago", "1 month"),
+        (PYPROJECT, "uv.toml", "exclude-newer = '?'", "P1W", "P1M"),
+        (PYPROJECT, "uv.toml", "exclude-newer = '?'", "2 days 24 hours", "3.5 days"),
+        (PYPROJECT, "pyproject.toml", pdm, "7d", "7 days"),
+        (CARGO, ".cargo/config.toml", cargo, "1 month", "7d"),
+    ] {
+        assert_cooldown(&[manifest, (path, &text.replace('?', taken))], "pass");
+        assert_cooldown(&[manifest, (path, &text.replace('?', refused))], "fail");
+    }
+}
+
+#[test]
+fn cargo_waits_from_version_1_100() {
+    let config = (".cargo/config.toml", "[registry]\nglobal-min-publish-age = '7 days'\n");
+    for (channel, expected) in [("1.99.0", "fail"), ("1.100", "pass"), ("stable", "pass")] {
+        let toolchain = format!("[toolchain]\nchannel = '{channel}'\n");
+        assert_cooldown(&[CARGO, config, ("rust-toolchain.toml", &toolchain)], expected);
+    }
+    let allowing = format!("{}[resolver]\nincompatible-publish-age = 'allow'\n", config.1);
+    assert_cooldown(&[CARGO, (config.0, &allowing)], "fail");
+}
+
+#[test]
+fn bundler_waits_by_its_config_or_else_by_its_source() {
+    let plain = ("Gemfile", "source 'https://rubygems.org'\ngem 'rake'\n");
+    let waiting = ("Gemfile", "source 'https://rubygems.org', cooldown: 7 # days\ngem 'rake'\n");
+    assert_cooldown(&[waiting], "pass");
+    assert_cooldown(&[("Gemfile", "# source 'https://rubygems.org', cooldown: 7\ngem 'rake'\n")], "fail");
+    assert_cooldown(&[("Gemfile", "source 'https://gems.example', cooldown: 7 do\n  gem 'a'\nend\n")], "fail");
+    assert_cooldown(&[plain, (".bundle/config", "---\nBUNDLE_COOLDOWN: \"2\"\n")], "50");
+    assert_cooldown(&[waiting, (".bundle/config", "---\nBUNDLE_COOLDOWN: \"0\"\n")], "fail");
+    for (version, expected) in [("4.0.12", "fail"), ("4.0.13", "pass")] {
+        let lock = format!("GEM\n  specs:\n    rake (13.0.0)\n\nBUNDLED WITH\n   {version}\n");
+        assert_cooldown(&[waiting, ("Gemfile.lock", &lock)], expected);
+    }
+}
+
+#[test]
+fn composer_waits_by_its_policy() {
+    for (policy, expected) in [
+        (r#""period": "1 week""#, "pass"),
+        (r#""period": 86400"#, "50"),
+        (r#""period": "1 month""#, "fail"),
+        (r#""period": "1 week", "ignore": {"psr/log": "ours"}"#, "pass"),
+        (r#""period": "1 week", "ignore": ["*"]"#, "fail"),
+        (r#""period": "1 week", "block": false"#, "fail"),
+    ] {
+        let manifest = r#"{"require": {"psr/log": "^3"}, "config": {"policy": {"cooldown": {?}}}}"#;
+        assert_cooldown(&[("composer.json", &manifest.replace('?', policy))], expected);
+    }
+}

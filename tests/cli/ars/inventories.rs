@@ -158,23 +158,20 @@ fn ruby_php_dotnet_and_gradle() {
 }
 
 #[test]
-fn a_binary_or_broken_lockfile_counts_by_its_presence_and_says_so() {
-    for (lock, cause) in [
-        (("bun.lockb", "#!/usr/bin/env bun\n\0\0\u{2}"), "binary"),
-        (("package-lock.json", "{\"packages\": "), "not valid JSON"),
-        (("pnpm-lock.yaml", "lockfileVersion: '9.0'\n<<<<<<< HEAD\na: 1\n=======\n"), "yaml:2 was not parsed"),
-        (("yarn.lock", "not a lockfile\n"), "Yarn's format"),
+fn a_binary_lockfile_counts_by_its_presence_and_a_broken_one_does_not() {
+    for (lock, cause, expected) in [
+        (("bun.lockb", "#!/usr/bin/env bun\n\0\0\u{2}"), "binary", "pass"),
+        (("package-lock.json", "{\"packages\": "), "not valid JSON", "fail"),
+        (("bun.lock", "{\"lockfileVersion\": 1, \"packages\": "), "not valid JSON", "fail"),
+        (("pnpm-lock.yaml", "lockfileVersion: '9.0'\n<<<<<<< HEAD\na: 1\n=======\n"), "yaml:2 was not parsed", "fail"),
+        (("yarn.lock", "# yarn lockfile v1\nnot a lockfile\n"), "Yarn's format", "fail"),
+        (("yarn.lock", "\0\0\u{2}"), "binary", "fail"),
     ] {
         let check = check(&[MANIFEST, lock], "lockfile_pinning");
-        assert_eq!(
-            (&*result(&check), &check["source_value"]["inventory"]["parsed"]),
-            ("pass", &false.into()),
-            "{lock:?}"
-        );
-        assert!(
-            check["notes"].to_string().contains(cause) && check["metadata"]["confidence"] == "heuristic",
-            "{check}"
-        );
+        assert_eq!(result(&check), expected, "{lock:?}");
+        assert_eq!(check["source_value"]["inventory"]["parsed"], false, "{lock:?}");
+        assert!(check["notes"].to_string().contains(cause), "{check}");
+        assert_eq!(check["metadata"]["confidence"] == "heuristic", expected == "pass", "{check}");
     }
 }
 

@@ -3,6 +3,7 @@
 mod artifact;
 mod cooldowns;
 mod inventories;
+mod lost_evidence;
 mod pipelines;
 mod scanner_reports;
 mod tree;

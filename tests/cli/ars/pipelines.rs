@@ -29,7 +29,8 @@ fn node_installs() {
             ("fail", &["npm install # not npm ci"]),
             ("fail", &["npm ci", "make deps"]),
             ("fail", &["npm ci", "npm install ms@latest"]),
-            ("unknown", &["echo npm ci"]),
+            ("fail", &["echo npm ci"]),
+            ("unknown", &["npm install $NPM_FLAGS"]),
             ("pass", &["npm ci", "npm install --no-save prettier@3"]),
             ("fail", &["npm ci", "npm install --no-save ms@1"]),
             ("pass", &["if [ -f package-lock.json ]; then npm ci; else npm install; fi"]),
@@ -301,7 +302,7 @@ fn a_bill_of_materials_is_made_in_ci_or_committed() {
 fn what_cannot_be_seen_is_unknown() {
     let calls = |name: &str| format!("on: push\njobs:\n  a:\n    uses: {name}@v2\n");
     for id in [INSTALL, "sca_gate", "provenance_signing"] {
-        assert_result(&[MANIFEST], id, "unknown");
+        assert_result(&[MANIFEST, (".travis.yml", "script: npm test\n")], id, "unknown");
         assert_result(&[MANIFEST, (CI, &calls("acme/shared/.github/workflows/all.yml"))], id, "unknown");
     }
     assert_result(
