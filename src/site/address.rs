@@ -23,6 +23,10 @@ pub(super) fn is_same_site(one: &Url, other: &Url) -> bool {
     is_web(other) && one.host() == other.host() && one.port() == other.port()
 }
 
+pub(super) fn is_same_path(one: &Url, other: &Url) -> bool {
+    one.path().trim_end_matches('/') == other.path().trim_end_matches('/')
+}
+
 pub(super) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name.trim_end_matches('.').rsplit('.').next() == Some("localhost"),

@@ -1,18 +1,19 @@
 //! GET requests to one site: each address once, within limits, and never to another host.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use encoding_rs::Encoding;
-use reqwest::blocking::Client;
+use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::{ACCEPT, AUTHORIZATION, COOKIE, HeaderMap, SET_COOKIE};
 use url::Url;
 
+use super::acting;
 use super::address::{self, is_same_site};
 use super::page::Page;
 use crate::pattern::regex;
@@ -37,8 +38,8 @@ pub(super) struct Response {
     headers: HeaderMap,
     pub(super) text: String,
     pub(super) bytes: usize,
-    /// Kept, since the answer for a missing page is compared with every other.
-    readable: OnceLock<String>,
+    /// For HTML that is no error page. It is read with the request, so that one timeout covers both.
+    pub(super) page: Option<Page>,
 }
 
 #[derive(Clone)]
@@ -47,6 +48,8 @@ pub(super) enum Failure {
     Network(String),
     Loop,
     Leaves(String),
+    /// It, or a redirect from it, may change something.
+    Acts,
 }
 
 impl std::fmt::Display for Failure {
@@ -55,6 +58,7 @@ impl std::fmt::Display for Failure {
             Self::Network(cause) => write!(out, "{cause}"),
             Self::Loop => write!(out, "it redirects in a loop, or more than {MAX_REDIRECTS} times"),
             Self::Leaves(host) => write!(out, "it redirects to another site, {host}"),
+            Self::Acts => write!(out, "it is not followed, since that may change something"),
         }
     }
 }
@@ -77,14 +81,11 @@ impl Response {
     }
 
     /// What a reader would see.
-    pub(super) fn readable(&self) -> &str {
-        if !self.is_html() {
-            return &self.text;
+    pub(super) fn readable(&self) -> String {
+        match &self.page {
+            Some(page) => format!("{} {}", page.title, page.text),
+            None => self.text.clone(),
         }
-        self.readable.get_or_init(|| {
-            let page = Page::read(&self.text);
-            format!("{} {}", page.title, page.text)
-        })
     }
 
     pub(super) fn is_ok(&self) -> bool {
@@ -119,6 +120,8 @@ pub(super) struct Fetcher {
     given: Url,
     /// Those that the redirects at the entrance set, by origin and name. A protected preview trades its token for one.
     cookies: BTreeMap<(String, String), String>,
+    /// What the page at the entrance links as not to be followed.
+    off_limits: HashSet<String>,
     sent: AtomicUsize,
     known: Mutex<HashMap<(Url, Accept), Answer>>,
 }
@@ -138,6 +141,7 @@ impl Fetcher {
             home,
             given,
             cookies: BTreeMap::new(),
+            off_limits: HashSet::new(),
             sent: AtomicUsize::new(0),
             known: Mutex::default(),
         };
@@ -148,7 +152,10 @@ impl Fetcher {
                 Ok(response) => response,
                 Err(failure) => bail!("cannot reach {}: {failure}", address::shown(home)),
             };
-            let Some(next) = response.location().map(|it| address::without_secrets(&it)) else { return Ok(fetcher) };
+            let Some(next) = response.location().map(|it| address::without_secrets(&it)) else {
+                fetcher.off_limits = acting::paths_off_limits(&response);
+                return Ok(fetcher);
+            };
             fetcher.keep_cookies(&response);
             let moves = !is_same_site(home, &next);
             if moves && (has_moved || !address::may_move(home, &next)) {
@@ -165,6 +172,9 @@ impl Fetcher {
             if !is_same_site(&self.home, &url) {
                 return Err(Failure::Leaves(url.origin().ascii_serialization()));
             }
+            if self.may_act(&url) {
+                return Err(Failure::Acts);
+            }
             let response = self.once(&address::without_secrets(&url), accept)?;
             match response.location() {
                 Some(next) => url = next,
@@ -172,6 +182,11 @@ impl Fetcher {
             }
         }
         Err(Failure::Loop)
+    }
+
+    /// Whether asking for an address of this site may change something, so that it must not be asked for.
+    pub(super) fn may_act(&self, url: &Url) -> bool {
+        acting::may_act(&self.home, url) || self.off_limits.contains(url.path())
     }
 
     pub(super) fn request_count(&self) -> usize {
@@ -209,7 +224,7 @@ impl Fetcher {
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let cell = Arc::clone(known.entry((url.clone(), accept)).or_default());
         drop(known);
-        let timed_out = || format!("it did not answer in full within {} s", self.timeout.as_secs());
+        let timed_out = || format!("it could not be fetched and read within {} s", self.timeout.as_secs());
         let failure = |error: anyhow::Error| {
             let is_late = format!("{error:#}").contains("timed out");
             Failure::Network(if is_late { timed_out() } else { error.root_cause().to_string() })
@@ -217,21 +232,25 @@ impl Fetcher {
         cell.get_or_init(|| self.send(url, accept).map(Arc::new).map_err(failure)).clone()
     }
 
+    pub(super) fn request(&self, url: &Url) -> RequestBuilder {
+        self.clients[usize::from(address::is_loopback(url))].get(url.clone()).timeout(self.timeout)
+    }
+
     fn send(&self, url: &Url, accept: Accept) -> Result<Response> {
         let wanted = if accept == Accept::Markdown { "text/markdown, */*;q=0.1" } else { "text/html, */*;q=0.8" };
         let cookies: Vec<String> = self.cookies(url).iter().map(|(name, value)| format!("{name}={value}")).collect();
         let credentials =
             [(AUTHORIZATION, self.authorization(url)), (COOKIE, (!cookies.is_empty()).then(|| cookies.join("; ")))];
-        let request = self.clients[usize::from(address::is_loopback(url))].get(url.clone()).header(ACCEPT, wanted);
+        let request = self.request(url).header(ACCEPT, wanted);
         let request = credentials
             .into_iter()
             .filter_map(|(name, it)| Some((name, it?)))
             .fold(request, |it, (name, value)| it.header(name, value));
         self.sent.fetch_add(1, Ordering::Relaxed);
-        let answer = request.timeout(self.timeout).send()?;
+        let deadline = Instant::now() + self.timeout;
+        let answer = request.send()?;
         let (status, headers) = (answer.status().as_u16(), answer.headers().clone());
-        let mut response =
-            Response { url: url.clone(), status, headers, text: String::new(), bytes: 0, readable: OnceLock::new() };
+        let mut response = Response { url: url.clone(), status, headers, text: String::new(), bytes: 0, page: None };
         // A stream of events never ends, and a redirect's body says nothing.
         if response.is_of_type("text/event-stream") || response.location().is_some() {
             return Ok(response);
@@ -242,6 +261,11 @@ impl Fetcher {
         }
         response.bytes = body.len();
         response.text = decode(&body, &response.header("content-type"));
+        if response.is_ok() && response.is_html() {
+            let mut page = Page::read(&response.text, deadline).context("the parser timed out")?;
+            page.is_cut |= response.is_cut();
+            response.page = Some(page);
+        }
         Ok(response)
     }
 }

@@ -1,14 +1,18 @@
 //! One visit to a website, from which both of its scores are made.
 
+mod acting;
 mod address;
+mod chromium;
 mod devtools;
 mod documents;
 mod fetch;
 mod page;
 mod probe;
+mod relay;
 mod rendered;
 mod robots;
 pub(crate) mod rubric;
+mod sign_in;
 mod visit;
 pub(crate) mod wire;
 mod words;
@@ -121,6 +125,35 @@ impl Site {
             .join(",");
         let pairs = crate::pattern::regex!(r"(?i)\b([a-z-]+) *= *(yes|no|y|n)\b").captures_iter(&all);
         pairs.map(|it| (it[1].to_ascii_lowercase(), it[2].starts_with(['y', 'Y']))).collect()
+    }
+
+    /// For each document that every visit asks for, the error that its probe ended in, if any.
+    fn probe_errors(&self) -> [Option<&str>; 12] {
+        [
+            self.robots.error(),
+            self.sitemap.error(),
+            self.agent_index.error(),
+            self.agents_md.error(),
+            self.negotiation.error(),
+            self.api_catalog.error(),
+            self.openapi.error(),
+            self.card.error(),
+            self.manifest.error(),
+            self.oauth.error(),
+            self.reservation.error(),
+            self.security_contact.error(),
+        ]
+    }
+
+    /// The paths of the pages whose end was not read.
+    fn cut_pages(&self) -> Vec<&str> {
+        let mut paths: Vec<&str> =
+            self.pages().filter(|it| it.content.is_cut).map(|it| it.response.url.path()).collect();
+        if self.rendered.as_ref().is_some_and(|(_, page)| page.is_cut) {
+            paths.insert(0, self.entrance.url.path());
+        }
+        paths.dedup();
+        paths
     }
 
     /// What a reader of either score should know about the visit.

@@ -15,7 +15,9 @@ pub(super) enum Probe<T> {
     Found(Document<T>),
     /// The cause, and the address that was asked for.
     Absent(String, String),
-    /// The site did not say.
+    /// It ended in an error, a refusal or a timeout.
+    Failed(String),
+    /// It was not asked for, or not read.
     Unknown(String),
 }
 
@@ -44,7 +46,11 @@ impl<T> Probe<T> {
     }
 
     pub(super) fn doubt(&self) -> Option<&str> {
-        if let Self::Unknown(cause) = self { Some(cause) } else { None }
+        if let Self::Failed(cause) | Self::Unknown(cause) = self { Some(cause) } else { None }
+    }
+
+    pub(super) fn error(&self) -> Option<&str> {
+        if let Self::Failed(cause) = self { Some(cause) } else { None }
     }
 }
 
@@ -72,6 +78,13 @@ impl Prober {
         self.fetcher.get(&self.fetcher.home.join(MISSING).ok()?, accept).ok()
     }
 
+    /// Object stores answer 403 for whatever they do not hold, and many servers for every folder that starts with a dot.
+    fn forbids_what_is_missing(&self, url: &Url, accept: Accept) -> bool {
+        let folder = if url.path().starts_with("/.well-known/") { "/.well-known" } else { "" };
+        let Ok(missing) = url.join(&format!("{folder}{MISSING}")) else { return false };
+        self.fetcher.get(&missing, accept).is_ok_and(|response| response.status == 403)
+    }
+
     /// A site may have one answer for all that ends in `.md`, and another for the rest.
     fn is_catch_all(&self, url: &Url, response: &Response, accept: Accept) -> bool {
         let extension = regex!(r"\.(?:md|txt|json|xml)$").find(url.path()).map(|it| it.as_str());
@@ -97,13 +110,13 @@ impl Prober {
         let response = match self.fetcher.get(url, accept) {
             Ok(response) => response,
             Err(Failure::Loop) => return absent(format!("{path}: {}.", Failure::Loop)),
-            Err(failure) => return Probe::Unknown(format!("{path}: {failure}.")),
+            Err(Failure::Acts) => return Probe::Unknown(format!("{path}: {}.", Failure::Acts)),
+            Err(failure) => return Probe::Failed(format!("{path}: {failure}.")),
         };
         let answers = format!("{path} answers {}.", response.status);
         match response.status {
-            // Object stores answer 403 for whatever they do not hold.
-            403 if self.is_open && self.missing(accept).is_some_and(|it| it.status == 403) => absent(answers),
-            401 | 403 | 407 | 408 | 425 | 429 | 500.. => Probe::Unknown(answers),
+            403 if self.is_open && self.forbids_what_is_missing(url, accept) => absent(answers),
+            401 | 403 | 407 | 408 | 425 | 429 | 500.. => Probe::Failed(answers),
             _ if !response.is_ok() => absent(answers),
             _ if *url != self.fetcher.home && self.is_catch_all(url, &response, accept) => {
                 absent(format!("{path} gives what the site gives for any path."))
@@ -124,7 +137,9 @@ impl Prober {
         for url in urls {
             match self.at(url, Accept::Anything, what, &read) {
                 found @ Probe::Found(_) => return found,
-                doubt @ Probe::Unknown(_) if verdict.as_ref().is_none_or(Probe::is_absent) => verdict = Some(doubt),
+                doubt @ (Probe::Failed(_) | Probe::Unknown(_)) if verdict.as_ref().is_none_or(Probe::is_absent) => {
+                    verdict = Some(doubt)
+                }
                 other => verdict = verdict.or(Some(other)),
             }
         }

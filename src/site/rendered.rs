@@ -50,7 +50,7 @@ const AFTER: &str = "(() => {
   gone.forEach((it) => it.setAttribute('hidden', ''));
   outOfSight.forEach((it) => it.setAttribute('style', 'opacity: 0'));
   const status = performance.getEntriesByType('navigation')[0]?.responseStatus;
-  return { ...window.__readylint, text, status, html: root.outerHTML.slice(0, 5e6), title: document.title, language: root.lang };
+  return { ...window.__readylint, text, status, path: location.pathname, html: root.outerHTML.slice(0, 5e6), title: document.title, language: root.lang };
 })()";
 
 /// Its fields only ever grow.
@@ -71,6 +71,9 @@ pub(super) struct Snapshot {
     /// Why this is not the page that was asked for.
     #[serde(default)]
     pub(super) fault: Option<String>,
+    /// Where its scripts left the browser.
+    #[serde(default)]
+    pub(super) final_path: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,8 +109,7 @@ impl Snapshot {
 
     fn in_browser(fetcher: &Fetcher, options: &Options) -> Result<Self> {
         let (url, timeout) = (&fetcher.home, Duration::from_secs(options.timeout));
-        let mut browser = Browser::launch(options.chromium.as_deref(), url, &options.allow_host)?;
-        browser.authorization = fetcher.authorization(url);
+        let mut browser = Browser::launch(options.chromium.as_deref(), fetcher, &options.allow_host)?;
         let target = browser.call(None, "Target.createTarget", json!({ "url": "about:blank" }))?;
         let attached =
             browser.call(None, "Target.attachToTarget", json!({ "targetId": target["targetId"], "flatten": true }))?;
@@ -149,7 +151,7 @@ impl Snapshot {
                 .map(|it| format!("the page has no {it}")),
         );
         let fault = match seen["status"].as_u64() {
-            _ if has_left(&browser) => Some("the page sends the browser to another site".to_owned()),
+            _ if has_left(&browser) => Some("the page sends the browser to another site, or to an action".to_owned()),
             Some(status @ 400..) => Some(format!("the site answers the browser with {status}")),
             _ => None,
         };
@@ -164,6 +166,7 @@ impl Snapshot {
             layout_shift: worst_burst(shifts),
             tools: items(&seen["tools"]).to_vec(),
             fault,
+            final_path: seen["path"].as_str().map(str::to_owned),
             blocked_hosts: browser.blocked_hosts.iter().cloned().collect(),
         })
     }

@@ -1,7 +1,8 @@
 //! Which addresses a visit asks for.
 
 use std::collections::HashSet;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
 use rayon::prelude::*;
@@ -13,7 +14,8 @@ use super::page::Page;
 use super::probe::{Document, Probe, Prober};
 use super::rendered::Snapshot;
 use super::robots::Robots;
-use super::{Site, Twin, address};
+use super::{Site, Twin, address, sign_in};
+use crate::evidence::list;
 use crate::pattern::regex;
 use crate::site_options::Options;
 
@@ -39,7 +41,11 @@ struct Visit<'p> {
 }
 
 fn page(response: &Response) -> Option<Page> {
-    response.is_html().then(|| Page::read(&response.text))
+    response.page.clone()
+}
+
+fn forbids_following(page: &Page) -> bool {
+    page.meta(&["robots"]).is_some_and(|rules| regex!(r"(?i)\bnofollow\b|^none$").is_match(rules))
 }
 
 /// Up to `count` items from all over a list.
@@ -53,29 +59,65 @@ impl Site {
         let (given, timeout) = (address::parse(given)?, Duration::from_secs(options.timeout));
         let saved = options.rendered_snapshot.as_deref().map(Snapshot::load).transpose()?;
         let prober = Prober::new(Fetcher::enter(&given, timeout)?);
-        let mut site = crate::threads::pool(Some(CONCURRENCY))?.install(|| gather(&prober, options.max_pages))?;
+        let entrance = prober.fetcher.get(&prober.fetcher.home, Accept::Anything).map_err(|it| anyhow!("{it}"))?;
+        sign_in::refuse(&given, &entrance.url, entrance.page.as_ref())?;
+        let pool = crate::threads::pool(Some(CONCURRENCY))?;
+        let mut site = pool.install(|| gather(&prober, entrance, options.max_pages))?;
+        site.ensure_readable()?;
         let take =
             || Snapshot::take(&prober.fetcher, options).with_context(|| format!("cannot render {}", site.address()));
         let snapshot = saved.or((options.rendered && site.home.found().is_some()).then(take).transpose()?);
         snapshot.iter().zip(&options.save_snapshot).try_for_each(|(snapshot, file)| snapshot.save(file))?;
-        // It may well be a page to sign in.
-        let has_moved = given.path().trim_end_matches('/') != site.entrance.url.path().trim_end_matches('/')
-            || given.host() != site.entrance.url.host();
-        site.remarks
-            .extend(has_moved.then(|| format!("{} redirects to the page that was judged.", address::shown(&given))));
-        site.remarks
-            .extend(snapshot.iter().flat_map(|it| &it.fault).map(|it| format!("The render is not used: {it}.")));
-        site.rendered = snapshot.filter(|it| it.fault.is_none()).map(|snapshot| {
-            let page = Page::read(&snapshot.html);
-            (snapshot, page)
-        });
+        if !address::is_same_path(&given, &site.entrance.url) || given.host() != site.entrance.url.host() {
+            site.remarks.push(format!("{} redirects to the page that was judged.", address::shown(&given)));
+        }
+        if let Some(snapshot) = snapshot {
+            site.add_render(snapshot, timeout)?;
+        }
+        let cut = list(&site.cut_pages(), 5);
+        if !site.cut_pages().is_empty() {
+            site.remarks.push(format!("Too large to be read to the end: {cut}."));
+        }
         Ok(site)
+    }
+
+    /// What fails is left out of the score, so a site that mostly fails would be scored on the little that works.
+    fn ensure_readable(&self) -> Result<()> {
+        // An API may guard its root, or have none, and still publish its description.
+        let is_api = self.openapi.found().is_some() || self.manifest.found().is_some();
+        let is_down = matches!(self.entrance.status, 408 | 425 | 429 | 500..);
+        if is_down || (!self.entrance.is_ok() && !is_api) {
+            bail!("cannot read {}: it answers {}", self.address(), self.entrance.status);
+        }
+        let probes = self.probe_errors();
+        let errors: Vec<&str> = probes.into_iter().flatten().collect();
+        if errors.len() * 2 > probes.len() {
+            bail!("cannot read {}: {} of {} probes failed. {}", self.address(), errors.len(), probes.len(), errors[0]);
+        }
+        Ok(())
+    }
+
+    fn add_render(&mut self, snapshot: Snapshot, timeout: Duration) -> Result<()> {
+        let url = &self.entrance.url;
+        // Its host may be that of another deployment.
+        if !Url::parse(&snapshot.url).is_ok_and(|rendered| address::is_same_path(&rendered, url)) {
+            bail!("the saved render is of {}, which is not the page {}", snapshot.url, self.address());
+        }
+        if let Some(fault) = &snapshot.fault {
+            self.remarks.push(format!("The render is not used: {fault}."));
+            return Ok(());
+        }
+        let page = Page::read(&snapshot.html, Instant::now() + timeout)
+            .with_context(|| format!("the render of {} could not be read in time", self.address()))?;
+        let reached = snapshot.final_path.as_ref().and_then(|path| url.join(path).ok());
+        sign_in::refuse(url, reached.as_ref().unwrap_or(url), Some(&page))?;
+        self.rendered = Some((snapshot, page));
+        Ok(())
     }
 }
 
-fn gather(prober: &Prober, max_pages: usize) -> Result<Site> {
+fn gather(prober: &Prober, entrance: Arc<Response>, max_pages: usize) -> Result<Site> {
     let start = prober.fetcher.home.clone();
-    let entrance = prober.fetcher.get(&start, Accept::Anything).map_err(|it| anyhow!("{it}"))?;
     let home = prober.at(&start, Accept::Anything, "an HTML page", page);
     let canonical = home.content().and_then(|it| start.join(&it.related("canonical").next()?.href).ok());
     let robots = prober.first(&[start.join("/robots.txt")?], "a robots.txt", Robots::read);
@@ -87,7 +129,7 @@ fn gather(prober: &Prober, max_pages: usize) -> Result<Site> {
     let ((sitemap, listed, sample), (agent_index, indexed, agents_md)) = (pages, reading);
     let ((api_catalog, openapi, oauth), (card, manifest, reservation, security_contact)) = (apis, policies);
     let found: Vec<_> = std::iter::once(&home).chain(&sample).filter_map(Probe::found).take(FEW).collect();
-    let site = Site {
+    Ok(Site {
         twins: found.into_par_iter().map(|page| visit.twin(page)).collect(),
         negotiation: visit.negotiated(&start),
         dead_endpoints: manifest.found().map(|it| visit.dead_endpoints(it)).unwrap_or_default(),
@@ -111,12 +153,7 @@ fn gather(prober: &Prober, max_pages: usize) -> Result<Site> {
         oauth,
         reservation,
         security_contact,
-    };
-    // An API may guard its root, or have none, and still publish its description.
-    if !site.entrance.is_ok() && site.openapi.found().is_none() && site.manifest.found().is_none() {
-        bail!("cannot read {}: it answers {}", site.address(), site.entrance.status);
-    }
-    Ok(site)
+    })
 }
 
 type Json = Probe<serde_json::Value>;
@@ -139,7 +176,8 @@ impl Visit<'_> {
         urls
     }
 
-    /// The address on this site that a link means. `None` for another site's, and for what robots.txt keeps us from.
+    /// The address on this site that a link means. `None` for another site's, for one that may
+    /// change something, and for what robots.txt keeps us from.
     fn own(&self, base: &Url, link: &str) -> Option<Url> {
         let url = address::without_secrets(&base.join(link).ok()?);
         let is_ours = std::iter::once(self.home()).chain(&self.canonical).any(|it| address::is_same_site(it, &url));
@@ -147,7 +185,10 @@ impl Visit<'_> {
         own.set_path(url.path());
         own.set_query(url.query());
         let path = &own[url::Position::BeforePath..];
-        (is_ours && self.robots.content().is_none_or(|robots| robots.allows(AGENT, path))).then_some(own)
+        (is_ours
+            && !self.prober.fetcher.may_act(&own)
+            && self.robots.content().is_none_or(|robots| robots.allows(AGENT, path)))
+        .then_some(own)
     }
 
     /// A sitemap that is served here and lists only another host's pages was built for production.
@@ -196,17 +237,22 @@ impl Visit<'_> {
         let lowest = inner.content().or(sitemap.content()).filter(|it| !it.is_index);
         let mut urls = lowest.map(|it| from(it, max_pages - 1)).unwrap_or_default();
         let listed = if lowest.is_some() { &urls } else { &children }.par_iter().map(|url| self.live(url)).collect();
-        if let Some(home) = home.content().filter(|_| urls.is_empty()) {
+        if let Some(home) = home.content().filter(|home| urls.is_empty() && !forbids_following(home)) {
             // A link with a query may well do something.
             let links = home.links.iter().filter(|it| it.is_anchor && !it.href.contains('?')).map(|it| it.href.clone());
             let base = home.base.as_ref().and_then(|it| self.home().join(it).ok());
             urls = self.some_of(base.as_ref().unwrap_or(self.home()), links.collect(), max_pages - 1);
         }
-        (
-            sitemap,
-            listed,
-            urls.par_iter().map(|url| self.prober.at(url, Accept::Anything, "an HTML page", page)).collect(),
-        )
+        (sitemap, listed, urls.par_iter().map(|url| self.sampled(url)).collect())
+    }
+
+    fn sampled(&self, url: &Url) -> Probe<Page> {
+        match self.prober.at(url, Accept::Anything, "an HTML page", page) {
+            Probe::Found(page) if sign_in::stands_in(url, &page.response.url, Some(&page.content)) => {
+                Probe::Unknown(format!("{} gives a page to sign in.", url.path()))
+            }
+            other => other,
+        }
     }
 
     fn reading(&self) -> (Probe<Vec<String>>, Vec<Probe<()>>, Probe<()>) {

@@ -14,6 +14,7 @@ pub(super) struct Words {
     pub(super) answering_agents: Vec<String>,
     pub(super) training_agents: Vec<String>,
     vague_names: Vec<String>,
+    pub(super) actions: Vec<String>,
     pub(super) broad_scopes: Vec<String>,
     pub(super) capabilities: Capabilities,
 }

@@ -19,6 +19,7 @@ pub(in crate::site) enum Role {
     Field,
 }
 
+#[derive(Clone)]
 pub(in crate::site) struct Control {
     pub(in crate::site) role: Role,
     /// A placeholder is no name.
@@ -44,7 +45,7 @@ fn role_of(element: ElementRef<'_>) -> Option<(Role, bool)> {
     })
 }
 
-fn text_of(element: ElementRef<'_>) -> String {
+pub(super) fn text_of(element: ElementRef<'_>) -> String {
     let pieces = element.descendants().take(MAX_NODES).filter_map(|node| match node.value() {
         Node::Text(text) => Some(&**text),
         Node::Element(inner) => inner.attr("aria-label").or(inner.attr("alt")),

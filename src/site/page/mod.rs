@@ -1,26 +1,26 @@
 //! What one HTML page holds, read with an HTML5 parser.
 
 mod controls;
+mod parse;
 mod text;
 
 use std::collections::HashSet;
+use std::time::Instant;
 
-use html5ever::tendril::TendrilSink;
-use scraper::{ElementRef, Html, HtmlTreeSink};
+use scraper::ElementRef;
 use serde_json::{Value, json};
 
 pub(super) use controls::{Control, Role};
+pub(super) use parse::plain_text;
 
+use super::acting::names_action;
 use super::documents::values_at;
 use crate::pattern::regex;
 
-/// The parser's time grows with the square of the nesting, so a page is read only this far.
-const MAX_TAGS: usize = 60_000;
-/// The parser opens unclosed formatting tags again in each paragraph, so few tags can make very many nodes.
-const MAX_NODES: usize = 200_000;
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Page {
+    /// Whether its end lay past a limit, and was not read.
+    pub(super) is_cut: bool,
     pub(super) title: String,
     pub(super) base: Option<String>,
     pub(super) text: String,
@@ -46,15 +46,19 @@ pub(super) struct Page {
     pub(super) tools: Vec<Value>,
     pub(super) has_time: bool,
     pub(super) has_citation: bool,
+    /// In its content, and not only in its header or a closed dialog.
+    pub(super) asks_for_password: bool,
 }
 
 /// An `a` or a `link` element.
+#[derive(Clone)]
 pub(super) struct PageLink {
     pub(super) href: String,
     rel: String,
     pub(super) media_type: String,
     pub(super) is_anchor: bool,
     pub(super) is_in_content: bool,
+    pub(super) is_off_limits: bool,
 }
 
 const LANDMARKS: [(&str, &str); 6] = [
@@ -75,15 +79,16 @@ struct Placed<'h> {
     is_in_content: bool,
 }
 
-fn parse(html: &str) -> Html {
-    let mut rest = &html[..regex!("<[a-zA-Z]").find_iter(html).nth(MAX_TAGS).map_or(html.len(), |it| it.start())];
-    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
-    while !rest.is_empty() && parser.tokenizer.sink.sink.0.borrow().tree.nodes().len() < MAX_NODES {
-        let end = (rest.len().min(256)..).find(|at| rest.is_char_boundary(*at)).unwrap_or(rest.len());
-        parser.process(rest[..end].into());
-        rest = &rest[end..];
-    }
-    parser.finish()
+/// Whether a link is marked as one that no robot should follow, or as a button in disguise.
+fn is_off_limits(placed: &Placed<'_>) -> bool {
+    let link = placed.element;
+    let attribute = |name| link.attr(name).unwrap_or_default().to_ascii_lowercase();
+    let sends_or_confirms =
+        regex!(r"^data-(?:turbo-|ajax-)?(?:method|confirm)$|^(?:data-)?hx-(?:post|put|patch|delete|confirm)$");
+    attribute("rel").split_whitespace().any(|rel| rel == "nofollow")
+        || attribute("onclick").contains("confirm(")
+        || link.value().attrs().any(|(name, _)| sends_or_confirms.is_match(name))
+        || [controls::text_of(link), attribute("aria-label"), attribute("title")].iter().any(|name| names_action(name))
 }
 
 /// A page may repeat the token of its own address, or a session's id, in those of its links and images.
@@ -92,13 +97,15 @@ fn without_query(address: &str) -> &str {
 }
 
 impl Page {
-    pub(super) fn read(html: &str) -> Self {
-        let (document, mut page) = (parse(html), Self::default());
+    /// `None` where it could not be parsed by the deadline.
+    pub(super) fn read(html: &str, deadline: Instant) -> Option<Self> {
+        let parse::Parsed { document, is_cut } = parse::parse(html, deadline)?;
+        let mut page = Self { is_cut, ..Self::default() };
         let elements = text::walk(&document, &mut page);
         let ids: HashSet<&str> = elements.iter().filter_map(|it| it.element.attr("id")).collect();
         elements.iter().for_each(|placed| page.note(placed, &ids));
         page.controls = controls::among(&elements);
-        page
+        Some(page)
     }
 
     fn note(&mut self, placed: &Placed<'_>, ids: &HashSet<&str>) {
@@ -134,6 +141,7 @@ impl Page {
                 media_type: attribute("type").to_ascii_lowercase(),
                 is_anchor: name == "a",
                 is_in_content: placed.is_in_content,
+                is_off_limits: name == "a" && is_off_limits(placed),
             }),
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if !placed.is_hidden => {
                 self.heading_levels.push(name.as_bytes()[1] - b'0')
@@ -144,6 +152,9 @@ impl Page {
                 self.image_count += 1;
                 self.bare_images
                     .extend((!is_named && !is_decoration).then(|| without_query(attribute("src")).to_owned()));
+            }
+            "input" if attribute("type").eq_ignore_ascii_case("password") => {
+                self.asks_for_password |= placed.is_in_content && !placed.is_hidden;
             }
             "time" => self.has_time |= is_date(attribute("datetime")),
             "title" if self.title.is_empty() => self.title = element.text().collect(),
@@ -182,6 +193,12 @@ impl Page {
             .iter()
             .find(|(key, content)| keys.contains(&&**key) && !content.is_empty())
             .map(|(_, content)| &**content)
+    }
+
+    /// Where a `meta` tag sends the reader.
+    pub(super) fn refresh_target(&self) -> Option<&str> {
+        let found = regex!(r#"(?i)url\s*=\s*["']?([^"']+)"#).captures(self.meta(&["refresh"])?)?;
+        Some(found.get(1)?.as_str())
     }
 
     pub(super) fn related(&self, rel: &str) -> impl Iterator<Item = &PageLink> {

@@ -10,7 +10,8 @@ use crate::pattern::regex;
 
 const INLINE: &str = "a abbr b cite code em i kbd mark q s small span strong sub sup time u";
 
-const MAX_METADATA: usize = 2000;
+/// How much text is searched for repeats of metadata. The metadata past that counts as unseen.
+const MAX_SEARCHED_BYTES: usize = 200 << 20;
 
 #[derive(Clone, Copy, Default)]
 struct Context {
@@ -104,7 +105,8 @@ pub(super) fn walk<'h>(document: &'h Html, page: &mut Page) -> Vec<Placed<'h>> {
     // A description or a title that only repeats the page hides nothing.
     let seen = words(&page.text);
     metadata.retain(|it| it.len() > 20);
-    page.unseen.extend(metadata.into_iter().take(MAX_METADATA).filter(|it| !seen.contains(it)));
+    let unsearched = metadata.split_off(metadata.len().min(MAX_SEARCHED_BYTES / seen.len().max(1)));
+    page.unseen.extend(metadata.into_iter().filter(|it| !seen.contains(it)).chain(unsearched));
     (page.text, page.main_text) = (seen, words(&page.main_text));
     if page.main_text.is_empty() {
         page.main_text.clone_from(&page.text);

@@ -57,7 +57,7 @@ impl Finding {
         match probe {
             Probe::Found(document) => judge(document).at(document.address()),
             Probe::Absent(cause, address) => Self::new(Value::Absent, cause).at(address.clone()),
-            Probe::Unknown(cause) => Self::unassessed(cause),
+            Probe::Failed(cause) | Probe::Unknown(cause) => Self::unassessed(cause),
         }
     }
 

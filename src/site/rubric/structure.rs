@@ -3,7 +3,7 @@
 use super::finding::{Finding, Value};
 use crate::evidence::shorten;
 use crate::site::Site;
-use crate::site::page::{Page, Role};
+use crate::site::page::{Page, Role, plain_text};
 use crate::site::probe::Document;
 use crate::site::words::WORDS;
 
@@ -92,7 +92,7 @@ fn structured_data(page: &Page) -> Finding {
         shown.contains(&claim) || shown.replace(',', "").contains(&claim) || shown.replace(',', ".").contains(&claim)
     };
     // WordPress writes entities into its JSON.
-    let is_shown = |claim: &str| is_shown(claim) || (claim.contains('&') && is_shown(&Page::read(claim).text));
+    let is_shown = |claim: &str| is_shown(claim) || (claim.contains('&') && is_shown(&plain_text(claim)));
     let claims = titles
         .chain(page.stated(&["price"]))
         .filter_map(|it| it.as_str().map(str::to_owned).or(it.as_f64().map(|it| it.to_string())));

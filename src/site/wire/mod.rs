@@ -50,7 +50,7 @@ fn served<T>(probe: &Probe<T>) -> Measurement {
     match probe {
         Probe::Found(document) => Measurement::pass(format!("Served at {}.", document.response.url.path())),
         Probe::Absent(cause, _) => Measurement::fail(cause),
-        Probe::Unknown(cause) => Measurement::unknown(cause),
+        Probe::Failed(cause) | Probe::Unknown(cause) => Measurement::unknown(cause),
     }
 }
 

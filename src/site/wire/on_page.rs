@@ -38,9 +38,12 @@ pub(super) fn measure(site: &Site) -> impl Iterator<Item = (&'static str, Measur
     CHECKS.into_iter().map(|(id, check)| {
         let measured = match &site.home {
             Probe::Found(page) => check(site, page),
-            Probe::Absent(cause, _) if id == "wire.initial_html_content" => Measurement::fail(cause),
-            Probe::Absent(cause, _) | Probe::Unknown(cause) => {
-                Measurement::unknown(format!("There is no page to judge: {cause}"))
+            _ if matches!(id, "wire.accessibility_probe" | "wire.cls_probe") => {
+                Measurement::unknown("There is no page to render.")
+            }
+            // Were these unknown, a site would gain by taking a poor page away.
+            Probe::Absent(cause, _) | Probe::Failed(cause) | Probe::Unknown(cause) => {
+                Measurement::fail(format!("There is no page: {cause}"))
             }
         };
         (id, measured)
@@ -109,6 +112,9 @@ fn without_offenders(site: &Site, count: usize, offenders: &[String], what: &str
     match offenders.len() {
         0 if count == 0 && site.shown_home().is_some_and(Page::is_shell) && site.is_render_in_doubt() => {
             Measurement::unknown("The page is empty until its scripts have run.")
+        }
+        0 if site.shown_home().is_some_and(|page| page.is_cut) => {
+            Measurement::unknown("The page is too large to be read to its end.")
         }
         0 => Measurement::pass(format!("{what}: none of {count}.")),
         bad => Measurement::scoring(50, format!("{what}: {bad} of {count}, such as {}.", list(&shown, 3))),

@@ -153,6 +153,9 @@ fn hidden_orders(site: &Site) -> Measurement {
     match found {
         Some((path, order)) => Measurement::fail(format!("Hidden text in {path} gives an order: `{order}`.")),
         None if pages.is_empty() => Measurement::unknown("There is no page to judge."),
+        None if !site.cut_pages().is_empty() => {
+            Measurement::unknown(format!("Too large to be read to the end: {}.", list(&site.cut_pages(), 3)))
+        }
         None => Measurement::pass(format!("No hidden text gives orders. Pages read: {}.", site.pages().count())),
     }
 }

@@ -12,11 +12,11 @@ const NOTHING_PUBLISHED: &str = "robots=fail sitemap=fail llms_txt_present=unkno
     openapi_catalog=fail oauth_discovery=fail markdown_negotiation=fail";
 
 /// A legible home page, with `answer` for some other paths.
-fn site_with(answer: impl Fn(&str) -> Option<Reply> + Send + Sync + 'static) -> Server {
+pub(super) fn site_with(answer: impl Fn(&str) -> Option<Reply> + Send + Sync + 'static) -> Server {
     Server::answering(move |request| answer(&request.path).unwrap_or_else(|| Reply::among(&[("/", LEGIBLE)], request)))
 }
 
-fn sitemap_of(addresses: impl IntoIterator<Item = String>) -> String {
+pub(super) fn sitemap_of(addresses: impl IntoIterator<Item = String>) -> String {
     let entries: String = addresses.into_iter().map(|it| format!("<url><loc>{it}</loc></url>")).collect();
     format!("<?xml version='1.0'?><urlset>{entries}</urlset>")
 }
@@ -73,6 +73,7 @@ fn a_listed_page_that_is_only_a_soft_404_is_dead_and_one_that_breaks_is_unknown(
             "/robots.txt" => Some(Reply::new(200, "text/plain", "Sitemap: /sitemap.xml")),
             "/sitemap.xml" => Some(Reply::new(200, "text/xml", sitemap_of(["/gone".to_owned()]))),
             "/llms.txt" => Some(Reply::new(200, "text/plain", "# Till\n[A](/gone.md)")),
+            _ if path.starts_with("/.well-known/") => None,
             _ if path.ends_with(".md") => {
                 Some(Reply::new(status, "text/markdown", format!("# Sorry\n\nWe have no {path}.")))
             }
@@ -95,8 +96,8 @@ fn a_site_below_a_path_is_searched_there_and_its_base_is_heeded() {
 }
 
 #[test]
-fn a_token_opens_a_preview_through_its_cookie_and_otherwise_the_rest_is_unknown() {
-    for (sets_cookie, expected) in [(true, "robots=pass"), (false, "robots=unknown")] {
+fn a_token_opens_a_preview_through_its_cookie_and_otherwise_it_cannot_be_read() {
+    for sets_cookie in [true, false] {
         let mut server = Server::answering(move |request| {
             match (request.path.contains("pass=a"), request.headers.contains("cookie: pass=a")) {
                 (true, _) if sets_cookie => Reply::redirect("/").with("Set-Cookie", "pass=a; HttpOnly"),
@@ -105,10 +106,12 @@ fn a_token_opens_a_preview_through_its_cookie_and_otherwise_the_rest_is_unknown(
             }
         });
         server.url += "/?pass=a";
-        assert_checks(
-            &server.artifact(&["--rendered", "--timeout", "60"]),
-            &format!("{expected} accessibility_probe=pass"),
-        );
+        let output = server.scan(&["--rendered", "--timeout", "60"]);
+        if sets_cookie {
+            assert_checks(&json_of(&output), "robots=pass accessibility_probe=pass");
+        } else {
+            assert!(stderr(&output).contains("probes failed. /robots.txt answers 403"), "{}", stderr(&output));
+        }
     }
 }
 

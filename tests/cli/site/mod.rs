@@ -1,10 +1,12 @@
 //! `readylint ars scan --url` and `readylint site`, on sites that the tests serve on loopback.
 
 mod fetching;
+mod harmless;
 mod rendered;
 mod rubric;
 mod safety;
 mod server;
+mod unreadable;
 mod wire;
 
 use std::process::Output;

@@ -100,7 +100,7 @@ fn a_document_counts_only_when_it_is_valid_for_its_format() {
 fn an_api_without_a_home_page_is_found_through_its_viewer_or_its_own_address() {
     let api = ("/v1/api.json", r#"{"openapi": "3.1.0", "paths": {}}"#);
     for viewer in ["<script>SwaggerUIBundle({\n url: '/v1/api.json' })</script>", "<redoc spec-url=\"/v1/api.json\">"] {
-        assert_checks(&Server::with(&[api, ("/docs", viewer)]).artifact(&[]), "openapi_catalog=pass single_h1=unknown");
+        assert_checks(&Server::with(&[api, ("/docs", viewer)]).artifact(&[]), "openapi_catalog=pass single_h1=fail");
     }
     let mut server = Server::with(&[api]);
     server.url += api.0;

@@ -1,0 +1,113 @@
+//! Starts a headless Chromium with an empty profile, no network, and as few rights as it can run with.
+
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+
+use super::fetch::USER_AGENT;
+use crate::children::{end_with_children, is_interrupted};
+
+const PROGRAMS: [&str; 6] =
+    ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "chrome.exe"];
+const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync \
+    --disable-component-update --disable-extensions --disable-dev-shm-usage --mute-audio --window-size=1280,800 --remote-debugging-port=0";
+/// The relay answers its requests. What never shows as one, such as a WebSocket, a prefetch or WebRTC, finds no host.
+const WITHOUT_NETWORK: [&str; 4] = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+const POLL: Duration = Duration::from_millis(50);
+pub(super) const STARTUP: Duration = Duration::from_secs(60);
+
+/// The browser and its profile, which end together.
+pub(super) struct Chromium {
+    child: Child,
+    profile: TempDir,
+    /// Of its DevTools endpoint on loopback.
+    pub(super) port: u16,
+    pub(super) path: String,
+}
+
+impl Drop for Chromium {
+    fn drop(&mut self) {
+        end_with_children(&mut self.child);
+    }
+}
+
+fn on_path() -> Option<PathBuf> {
+    let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
+    PROGRAMS.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find(|path| path.is_file())
+}
+
+impl Chromium {
+    pub(super) fn start(program: Option<&Path>) -> Result<Self> {
+        let program = program.map(Path::to_owned).or_else(on_path);
+        let program = program.context("there is no Chromium on PATH; name one with --chromium")?;
+        #[cfg(unix)]
+        if rustix::process::geteuid().is_root() {
+            return Self::start_for_root(&program);
+        }
+        Self::start_with(&program, |_, _| Ok(()))
+    }
+
+    /// The sandbox does not start for root, so the browser runs as `nobody`. A container often forbids the sandbox even
+    /// so, and may have no second user, or a browser that only root can reach.
+    #[cfg(unix)]
+    fn start_for_root(program: &Path) -> Result<Self> {
+        use std::os::unix::process::CommandExt;
+        const NOBODY: u32 = 65534;
+        for flags in [&[][..], &["--no-sandbox"]] {
+            let started = Self::start_with(program, |command, profile| {
+                command.args(flags).uid(NOBODY).gid(NOBODY).env("HOME", profile);
+                command.env_remove("XDG_CONFIG_HOME").env_remove("XDG_CACHE_HOME");
+                std::os::unix::fs::chown(profile, Some(NOBODY), Some(NOBODY))
+            });
+            if started.is_ok() || is_interrupted() {
+                return started;
+            }
+        }
+        Self::start_with(program, |command, _| {
+            command.arg("--no-sandbox");
+            Ok(())
+        })
+    }
+
+    fn start_with(program: &Path, prepare: impl FnOnce(&mut Command, &Path) -> std::io::Result<()>) -> Result<Self> {
+        let (profile, mut command) = (tempfile::tempdir()?, Command::new(program));
+        let log = std::fs::File::create(profile.path().join("log"))?;
+        command.args(FLAGS.split(' ')).args(WITHOUT_NETWORK);
+        // A browser that is killed leaves its own temporary files.
+        command.env("TMPDIR", profile.path());
+        command.arg(format!("--user-agent=Mozilla/5.0 (compatible; {USER_AGENT})"));
+        command.arg(format!("--user-data-dir={}", profile.path().display()));
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        prepare(&mut command, profile.path())?;
+        let child = command.arg("about:blank").stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn();
+        let child = child.with_context(|| format!("cannot run {}", program.display()))?;
+        let mut browser = Self { child, profile, port: 0, path: String::new() };
+        browser.await_endpoint(program)?;
+        Ok(browser)
+    }
+
+    fn await_endpoint(&mut self, program: &Path) -> Result<()> {
+        let began = Instant::now();
+        loop {
+            let read = |name: &str| std::fs::read_to_string(self.profile.path().join(name)).unwrap_or_default();
+            let (written, log) = (read("DevToolsActivePort"), read("log"));
+            if let Some((port, path)) = written.split_once('\n').filter(|(_, path)| !path.trim().is_empty()) {
+                (self.port, self.path) = (port.trim().parse()?, path.trim().to_owned());
+                return Ok(());
+            }
+            if self.child.try_wait()?.is_some() || began.elapsed() > STARTUP || is_interrupted() {
+                bail!("{} did not start: {}", program.display(), log.lines().next().unwrap_or("it said nothing"));
+            }
+            std::thread::sleep(POLL);
+        }
+    }
+}
