@@ -1,14 +1,14 @@
 //! `ars.json`, in the `ars.v1` shape that crooked-pattern writes too. Its fields only ever grow.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::evidence::{Link, Warning};
+use crate::files;
 
 pub(super) const SCHEMA: &str = "ars.v1";
 pub(super) const NO_TIER: &str = "T0 Unassessed";
@@ -188,25 +188,13 @@ impl Gate {
 
 impl Artifact {
     pub(crate) fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("its keys are text") + "\n"
+        crate::shown::json(self)
     }
 
     /// Writes `ars.json` and `ars-report.md`. A reader sees the old file or the new one, never a part.
     pub(crate) fn save(&self, folder: &Path) -> Result<()> {
         self.validate()?;
-        std::fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        for (name, text) in [("ars.json", self.to_json()), ("ars-report.md", super::markdown::render(self))] {
-            let file = folder.join(name);
-            replace(&file, folder, &text).with_context(|| format!("cannot write {}", file.display()))?;
-        }
-        Ok(())
+        files::write(&folder.join("ars.json"), &self.to_json())?;
+        files::write(&folder.join("ars-report.md"), &super::markdown::render(self))
     }
-}
-
-fn replace(file: &Path, folder: &Path, text: &str) -> std::io::Result<()> {
-    // Opened the usual way, so that it gets the usual permissions.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(file).map(drop).map_err(|refusal| refusal.error)
 }

@@ -65,6 +65,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<bool> {
     use crate::site::{Site, rubric};
 
     let Some(url) = &arguments.url else { return output::print(&answers::template()).map(|()| true) };
+    let snapshot = arguments.visit.save_snapshot.as_deref().map(|file| ("render", Some(file)));
+    crate::files::ensure_apart(&Vec::from_iter(snapshot.into_iter().chain([("report", arguments.output.as_deref())])))?;
     let answers = arguments.answers.as_deref().map(Answers::load).transpose()?.unwrap_or_default();
     let as_of = arguments.as_of.unwrap_or_else(super::arguments::today);
     let assessment = rubric::assess(&Site::visit(url, &arguments.visit)?, &answers, as_of);

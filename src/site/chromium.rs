@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, ensure};
 use tempfile::TempDir;
 
+use super::channel::Channel;
 use super::fetch::USER_AGENT;
 use crate::children::{end_with_children, is_interrupted};
 
 const PROGRAMS: [&str; 6] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "chrome.exe"];
 const FLAGS: &str = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync \
-    --disable-component-update --disable-extensions --disable-dev-shm-usage --mute-audio --window-size=1280,800 --remote-debugging-port=0";
+    --disable-component-update --disable-extensions --disable-dev-shm-usage --mute-audio --window-size=1280,800";
 /// The relay answers its requests. What never shows as one, such as a WebSocket, a prefetch or WebRTC, finds no host.
 const WITHOUT_NETWORK: [&str; 4] = [
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -28,9 +29,6 @@ pub(super) const STARTUP: Duration = Duration::from_secs(60);
 pub(super) struct Chromium {
     child: Child,
     profile: TempDir,
-    /// Of its DevTools endpoint on loopback.
-    pub(super) port: u16,
-    pub(super) path: String,
 }
 
 impl Drop for Chromium {
@@ -45,9 +43,11 @@ fn on_path() -> Option<PathBuf> {
 }
 
 impl Chromium {
-    pub(super) fn start(program: Option<&Path>) -> Result<Self> {
+    pub(super) fn start(program: Option<&Path>) -> Result<(Self, Channel)> {
         let program = program.map(Path::to_owned).or_else(on_path);
         let program = program.context("there is no Chromium on PATH; name one with --chromium")?;
+        let is_there = program.is_file() || program.components().count() == 1;
+        ensure!(is_there, "cannot run {}: there is no such file", program.display());
         #[cfg(unix)]
         if rustix::process::geteuid().is_root() {
             return Self::start_for_root(&program);
@@ -58,7 +58,7 @@ impl Chromium {
     /// The sandbox does not start for root, so the browser runs as `nobody`. A container often forbids the sandbox even
     /// so, and may have no second user, or a browser that only root can reach.
     #[cfg(unix)]
-    fn start_for_root(program: &Path) -> Result<Self> {
+    fn start_for_root(program: &Path) -> Result<(Self, Channel)> {
         use std::os::unix::process::CommandExt;
         const NOBODY: u32 = 65534;
         for flags in [&[][..], &["--no-sandbox"]] {
@@ -77,8 +77,11 @@ impl Chromium {
         })
     }
 
-    fn start_with(program: &Path, prepare: impl FnOnce(&mut Command, &Path) -> std::io::Result<()>) -> Result<Self> {
-        let (profile, mut command) = (tempfile::tempdir()?, Command::new(program));
+    fn start_with(
+        program: &Path,
+        prepare: impl FnOnce(&mut Command, &Path) -> std::io::Result<()>,
+    ) -> Result<(Self, Channel)> {
+        let (profile, mut command) = (tempfile::tempdir()?, with_channel(program));
         let log = std::fs::File::create(profile.path().join("log"))?;
         command.args(FLAGS.split(' ')).args(WITHOUT_NETWORK);
         // A browser that is killed leaves its own temporary files.
@@ -88,26 +91,51 @@ impl Chromium {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         prepare(&mut command, profile.path())?;
-        let child = command.arg("about:blank").stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn();
+        let child = command.arg("about:blank").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn();
         let child = child.with_context(|| format!("cannot run {}", program.display()))?;
-        let mut browser = Self { child, profile, port: 0, path: String::new() };
-        browser.await_endpoint(program)?;
-        Ok(browser)
+        let mut browser = Self { child, profile };
+        let channel = browser.connect().map_err(|_| {
+            let log = browser.file("log");
+            anyhow!("{} did not start: {}", program.display(), log.lines().next().unwrap_or("it said nothing"))
+        })?;
+        Ok((browser, channel))
     }
 
-    fn await_endpoint(&mut self, program: &Path) -> Result<()> {
+    fn file(&self, name: &str) -> String {
+        std::fs::read_to_string(self.profile.path().join(name)).unwrap_or_default()
+    }
+
+    /// Waits until the browser answers.
+    fn connect(&mut self) -> Result<Channel> {
         let began = Instant::now();
+        let is_waiting = || began.elapsed() < STARTUP && !is_interrupted();
+        if cfg!(unix) {
+            let mut channel = Channel::through_pipes_of(&mut self.child)?;
+            channel.send(r#"{"id": 0, "method": "Browser.getVersion"}"#)?;
+            while channel.receive()?.is_none() {
+                ensure!(is_waiting(), "no answer");
+            }
+            return Ok(channel);
+        }
         loop {
-            let read = |name: &str| std::fs::read_to_string(self.profile.path().join(name)).unwrap_or_default();
-            let (written, log) = (read("DevToolsActivePort"), read("log"));
+            let written = self.file("DevToolsActivePort");
             if let Some((port, path)) = written.split_once('\n').filter(|(_, path)| !path.trim().is_empty()) {
-                (self.port, self.path) = (port.trim().parse()?, path.trim().to_owned());
-                return Ok(());
+                return Channel::to_port(port.trim().parse()?, path.trim());
             }
-            if self.child.try_wait()?.is_some() || began.elapsed() > STARTUP || is_interrupted() {
-                bail!("{} did not start: {}", program.display(), log.lines().next().unwrap_or("it said nothing"));
-            }
+            ensure!(self.child.try_wait()?.is_none() && is_waiting(), "no answer");
             std::thread::sleep(POLL);
         }
     }
+}
+
+/// The browser reads its messages from descriptor 3 and writes to 4, which a shell can set up without `unsafe`.
+fn with_channel(program: &Path) -> Command {
+    if cfg!(unix) {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", r#"exec "$0" --remote-debugging-pipe "$@" 3<&0 4>&1 </dev/null >/dev/null"#]).arg(program);
+        return shell;
+    }
+    let mut command = Command::new(program);
+    command.arg("--remote-debugging-port=0");
+    command
 }

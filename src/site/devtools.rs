@@ -1,27 +1,23 @@
 //! The DevTools protocol to a browser. Every request that the browser makes is vetted here.
 
 use std::collections::BTreeSet;
-use std::net::{Ipv4Addr, TcpStream};
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
-use tungstenite::{Message, WebSocket};
 use url::Url;
 
 use super::address::is_same_site;
+use super::channel::Channel;
 use super::chromium::{Chromium, STARTUP};
 use super::fetch::Fetcher;
 use super::relay::Relay;
 use crate::children::is_interrupted;
 use crate::pattern::{Captures, regex};
 
-/// An answer of the relay may wait this long to be passed on.
-const POLL: Duration = Duration::from_millis(10);
-
 pub(super) struct Browser<'b> {
-    socket: WebSocket<TcpStream>,
+    channel: Channel,
     _chromium: Chromium,
     fetcher: &'b Fetcher,
     relay: Relay,
@@ -45,14 +41,10 @@ fn well_formed(json: &str) -> std::borrow::Cow<'_, str> {
 
 impl<'b> Browser<'b> {
     pub(super) fn launch(program: Option<&Path>, fetcher: &'b Fetcher, allowed_hosts: &'b [String]) -> Result<Self> {
-        let chromium = Chromium::start(program)?;
-        let (port, path, began) = (chromium.port, &chromium.path, Instant::now());
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
-        let (socket, _) =
-            tungstenite::client(format!("ws://127.0.0.1:{port}{path}"), stream).map_err(|it| anyhow!("{it}"))?;
-        socket.get_ref().set_read_timeout(Some(POLL))?;
+        let (chromium, channel) = Chromium::start(program)?;
+        let began = Instant::now();
         let mut browser = Self {
-            socket,
+            channel,
             _chromium: chromium,
             fetcher,
             relay: Relay::new()?,
@@ -74,7 +66,7 @@ impl<'b> Browser<'b> {
         self.last_id += 1;
         let mut message = json!({ "id": self.last_id, "method": method, "params": params });
         session.into_iter().for_each(|session| message["sessionId"] = session.into());
-        self.socket.send(Message::text(message.to_string()))?;
+        self.channel.send(&message.to_string())?;
         Ok(self.last_id)
     }
 
@@ -94,17 +86,13 @@ impl<'b> Browser<'b> {
 
     /// Waits a moment for one message, and deals with it if it is an event.
     pub(super) fn listen(&mut self) -> Result<Value> {
-        use std::io::ErrorKind::{TimedOut, WouldBlock};
         ensure!(!is_interrupted(), "interrupted");
         while let Some((method, params)) = self.relay.next_answer() {
             self.last_request = Instant::now();
             self.send(None, method, params)?;
         }
-        let message: Value = match self.socket.read() {
-            Ok(Message::Text(text)) => serde_json::from_str(&well_formed(&text))?,
-            Err(tungstenite::Error::Io(error)) if matches!(error.kind(), WouldBlock | TimedOut) => Value::Null,
-            other => other.map(|_| Value::Null)?,
-        };
+        let Some(text) = self.channel.receive()? else { return Ok(Value::Null) };
+        let message: Value = serde_json::from_str(&well_formed(&text))?;
         match message["method"].as_str() {
             Some("Fetch.requestPaused") => self.vet(&message["params"])?,
             Some("Page.loadEventFired") => self.has_loaded = true,

@@ -2,6 +2,7 @@
 
 mod acting;
 mod address;
+mod channel;
 mod chromium;
 mod devtools;
 mod documents;

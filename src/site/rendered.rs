@@ -92,7 +92,7 @@ impl Snapshot {
     }
 
     pub(super) fn save(&self, file: &Path) -> Result<()> {
-        crate::files::write(file, &(serde_json::to_string_pretty(self)? + "\n"))
+        crate::files::write(file, &crate::shown::json(self))
     }
 
     pub(super) fn take(fetcher: &Fetcher, options: &Options) -> Result<Self> {

@@ -187,7 +187,7 @@ pub(super) fn not_found(facts: &Facts<'_>, note: &str) -> Measurement {
 fn unread_part(facts: &Facts<'_>) -> Option<Link> {
     let ci = facts.ci();
     let workflows = ci.calls.iter().filter(|call| call.is_unread).map(|call| &call.link);
-    if let Some(link) = ci.unknown.iter().chain(workflows).next() {
+    if let Some(link) = ci.unknown.iter().map(|unknown| &unknown.link).chain(workflows).next() {
         return Some(link.clone());
     }
     let path = facts.tree.unreadable().into_iter().find(|path| ci.files.contains(path))?;

@@ -57,7 +57,7 @@ impl Assessment {
     }
 
     pub(crate) fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("its keys are text") + "\n"
+        crate::shown::json(self)
     }
 
     pub(crate) fn text(&self) -> String {
