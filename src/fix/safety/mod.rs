@@ -126,9 +126,12 @@ impl Candidate<'_, '_, '_> {
     fn is_acted_on(&self, path: &str, file: &File) -> Option<String> {
         let graph = self.after.graph();
         let link = match sort_of(path, file) {
-            Sort::Document => None,
+            Sort::Document if file.before.is_some() => None,
+            Sort::Document => readers::header_check_of_all_files(self.before),
             Sort::Configuration => return Some(format!("tools find {path} by its name and act on it")),
-            Sort::EnvExample => readers::in_automation(self.before, path).or_else(|| self.package(&EXAMPLE_CHECKERS)),
+            Sort::EnvExample => readers::in_automation(self.before, path)
+                .or_else(|| self.package(&EXAMPLE_CHECKERS))
+                .or_else(|| readers::header_check_of_all_files(self.before)),
             Sort::Script => {
                 let calls = |it: &&Invocation<'_>| {
                     it.kind == Kind::Script

@@ -115,3 +115,9 @@ pub(super) fn header_check(facts: &Facts<'_>) -> Option<Link> {
     );
     first_line(facts, &automation_files(facts), |_, _, line| Some(tools.find(line)?.as_str().to_owned()))
 }
+
+/// Like `header_check`, for the tools that ask the same of documents and of every other file.
+pub(super) fn header_check_of_all_files(facts: &Facts<'_>) -> Option<Link> {
+    let tools = regex!(r"apache-rat|creadur\.rat|skywalking-eyes|license-eye|reuse lint|reuse-(?:action|tool)");
+    first_line(facts, &automation_files(facts), |_, _, line| Some(tools.find(line)?.as_str().to_owned()))
+}

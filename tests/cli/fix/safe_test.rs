@@ -119,3 +119,12 @@ fn a_name_that_is_taken_in_another_case_or_by_a_link_is_never_written() {
     repository.change(&[]);
     assert_eq!(each(&fix(&repository, &[])["branches"], "name"), [INSTRUCTIONS, ONBOARDING]);
 }
+
+#[test]
+fn a_check_that_every_file_has_a_licence_would_fail_on_a_document_too() {
+    let check = [("Makefile", "licences:\n\treuse lint\n")];
+    blocks("agent_instructions_present", &check, "no-tool-acts", "Makefile:2");
+    blocks("env_vars_documented", &check, "no-tool-acts", "Makefile:2");
+    let only_sources = fix(&bare_with(&[("Makefile", "licences:\n\taddlicense -check .\n")]), &[]);
+    assert!(applied(&only_sources).contains(&"agent_instructions_present"));
+}
