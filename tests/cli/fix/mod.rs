@@ -1,6 +1,7 @@
 //! `--fix`, on repositories that lack most of what it can add.
 
 mod branches;
+mod collection_errors;
 mod documents;
 mod proposals;
 #[cfg(feature = "online")]
