@@ -2,6 +2,7 @@
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
+use super::as_seen;
 use super::document::{Outline, PageLink, Snippet};
 use crate::parse::text::LineIndex;
 use crate::pattern::regex;
@@ -15,7 +16,8 @@ pub(super) fn outline(text: &str) -> Outline {
         if let (Event::Text(words) | Event::Code(words), Some(heading)) =
             (&event, outline.headings.last_mut().filter(|_| in_heading))
         {
-            heading.2.push_str(words);
+            // An entity such as `&nbsp;` has become its character only now.
+            heading.2.push_str(&as_seen(words));
         }
         match event {
             Event::Start(Tag::Heading { level, .. }) => {

@@ -1,11 +1,13 @@
 //! Instruction files, contributor docs and every other documentation page.
 
+mod characters;
 mod commands;
 mod document;
 pub(crate) mod layout_maps;
 mod markdown;
 mod plain;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+pub(crate) use characters::{as_seen, count_invisible};
 pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
 pub(crate) use document::{Document, Section};
 
@@ -83,7 +86,7 @@ impl<'a> Facts<'a> {
     pub(crate) fn document(&self, path: &'a str) -> Rc<Document<'a>> {
         let real = self.tree.file(path).unwrap_or(path);
         self.documents.get(real, || {
-            let page = Document::parse(real, self.tree.text(real));
+            let page = Document::parse(real, readable(self.tree.text(real)));
             page.excess.iter().for_each(|(line, message)| self.tree.warn(real, *line, message));
             Rc::new(page)
         })
@@ -274,8 +277,16 @@ impl<'a> Facts<'a> {
                 self.tree.files().iter().copied().filter(|it| may_document(it)).filter(|it| !listed.contains(it)),
             );
             let texts = self.tree.texts(&pages).into_par_iter();
-            texts.map(|(path, text)| (path, document::without_html_comments(text))).collect()
+            texts.map(|(path, text)| (path, document::without_html_comments(readable(text)))).collect()
         })
+    }
+}
+
+/// A page's text as it is seen. Most need no copy for that.
+fn readable(text: Arc<str>) -> Arc<str> {
+    match as_seen(&text) {
+        Cow::Borrowed(_) => Arc::clone(&text),
+        Cow::Owned(seen) => seen.into(),
     }
 }
 

@@ -4,6 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::markdown::inert;
 use crate::facts::Facts;
+use crate::facts::docs::as_seen;
 use crate::paths;
 use crate::pattern::regex;
 
@@ -66,7 +67,7 @@ pub(super) fn of_module(facts: &Facts<'_>, path: &str) -> Option<String> {
 pub(super) fn opening(markdown: &str) -> Option<String> {
     let (mut text, mut depth, mut headings, mut own_words) = (String::new(), 0_usize, 0, 0);
     let (mut links, mut images) = (0_usize, 0_usize);
-    for event in Parser::new(markdown) {
+    for event in Parser::new(&as_seen(markdown)) {
         match event {
             Event::Start(Tag::Link { .. }) => links += 1,
             Event::End(TagEnd::Link) => links -= 1,
@@ -91,7 +92,7 @@ pub(super) fn opening(markdown: &str) -> Option<String> {
 }
 
 fn sentence(text: &str) -> Option<String> {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = as_seen(text).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut ends = regex!(r"[.!?] ").find_iter(&text).map(|it| it.start() + 1);
     let is_end = |end: &usize| {
         !regex!(r"(?i:\b(?:e\.g|i\.e|etc|vs|inc|ltd|co|st|dr|mr|no|approx|incl))\.$|\b[A-Z]\.$").is_match(&text[..*end])

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::markdown::is_as_it_looks;
 use super::scripts::Script;
 use super::{Draft, Ground};
 use crate::catalog::Signal;
 use crate::facts::variables::is_env_example;
 use crate::facts::{Facts, layout};
-use crate::fix::patch::{Patch, is_plain};
+use crate::fix::patch::Patch;
 use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{self, Purpose, quoted};
@@ -29,7 +30,7 @@ pub(super) fn example(ground: &Ground<'_, '_>, signal: &Signal) -> Option<Draft>
     let mut patch = Patch::default();
     for (path, readers) in names {
         let block = |(reader, names): (&str, Vec<&str>)| {
-            let lead = if is_plain(reader) { format!("# Read in {reader}\n") } else { String::new() };
+            let lead = if is_as_it_looks(reader) { format!("# Read in {reader}\n") } else { String::new() };
             names.iter().fold(lead, |text, name| format!("{text}# {name}=\n"))
         };
         let mut blocks: Vec<String> = readers.into_iter().map(block).collect();
@@ -52,7 +53,7 @@ pub(super) fn copies<'a>(facts: &Facts<'a>) -> (Vec<(String, String)>, Vec<&'a s
 
 fn copy_of(example: &str) -> Option<(String, String)> {
     let name = regex!(r"(?i)[._-]?(?:example|sample|dist|template)").replace(paths::name(example), "");
-    is_plain(example).then(|| (quoted(example), quoted(&paths::child(paths::parent(example), &name))))
+    is_as_it_looks(example).then(|| (quoted(example), quoted(&paths::child(paths::parent(example), &name))))
 }
 
 pub(super) fn setup_script(ground: &Ground<'_, '_>) -> Option<Draft> {

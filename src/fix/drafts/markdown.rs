@@ -1,5 +1,6 @@
 //! Markdown that Prettier and markdownlint leave as it is, with a repository's text kept as text.
 
+use crate::facts::docs::as_seen;
 use crate::fix::patch::is_plain;
 use crate::pattern::regex;
 use crate::recipe::Step;
@@ -12,13 +13,19 @@ const GLUE: &str = "\u{1}";
 #[derive(Default)]
 pub(super) struct Page(Vec<String>);
 
-/// `None` for text that could leave its span.
+/// Whether a path or command can be written down so that a reader sees all of it.
+pub(super) fn is_as_it_looks(text: &str) -> bool {
+    is_plain(text) && as_seen(text) == text
+}
+
+/// `None` for text that could leave its span, or hide something in it.
 pub(super) fn code(text: &str) -> Option<String> {
-    is_plain(text).then(|| format!("`{}`", text.replace(' ', GLUE)))
+    is_as_it_looks(text).then(|| format!("`{}`", text.replace(' ', GLUE)))
 }
 
 /// A sentence from the repository. A word that Markdown, or an agent's `@` import, could act on becomes code.
 pub(super) fn inert(sentence: &str) -> Option<String> {
+    let sentence = &*as_seen(sentence);
     let word = |word: &str| {
         let core = word.trim_start_matches(['(', '"']).trim_end_matches([',', '.', ';', ':', ')', '"']);
         let is_markup = core.contains(['_', '*', '[', ']', '<', '>', '\\', '|', '~', '&', '@', '$', '`', '{'])

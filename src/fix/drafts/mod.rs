@@ -19,6 +19,7 @@ pub(super) use checklist::checklist;
 use super::patch::Patch;
 use crate::catalog::{Scope, Signal};
 use crate::facts::Facts;
+use crate::facts::docs::count_invisible;
 use crate::paths;
 use crate::recipe::Project;
 use crate::report::Report;
@@ -72,8 +73,15 @@ pub(super) fn drafts(ground: &Ground<'_, '_>, signal: &Signal) -> Vec<Draft> {
         _ => remedies::drafts(ground, signal),
     };
     let mut found: Vec<Draft> = found.into_iter().flatten().filter(|it| !it.patch.files.is_empty()).collect();
+    found.retain(|draft| !adds_invisible_text(&draft.patch));
     found.dedup();
     found
+}
+
+/// An agent reads what a reviewer cannot see. Prose is cleaned where it is taken, but a name or a path cannot be.
+fn adds_invisible_text(patch: &Patch) -> bool {
+    let mut files = patch.files.values();
+    files.any(|file| count_invisible(&file.after) > count_invisible(file.before.as_deref().unwrap_or_default()))
 }
 
 impl From<Patch> for Draft {

@@ -3,6 +3,7 @@
 mod branches;
 mod collection_errors;
 mod documents;
+mod invisible_text;
 mod proposals;
 #[cfg(feature = "online")]
 mod pull_requests;
@@ -61,6 +62,17 @@ pub fn each<'r>(list: &'r Value, field: &str) -> Vec<&'r str> {
 pub fn proposal<'r>(report: &'r Value, id: &str) -> &'r Value {
     let found = report["proposals"].as_array().unwrap().iter().find(|it| it["id"] == id);
     found.unwrap_or_else(|| panic!("no proposal for {id} in {:#}", report["branches"]))
+}
+
+/// Every line that a dry run would add, and every checklist.
+pub fn written(repository: &Repository) -> String {
+    let report = fix(repository, &["--dry-run"]);
+    let mut lines = Vec::new();
+    for proposal in report["proposals"].as_array().unwrap() {
+        lines.extend(proposal["diff"].as_str().unwrap_or_default().lines().filter(|line| line.starts_with('+')));
+        lines.extend(proposal["checklist"].as_array().into_iter().flatten().map(|item| item.as_str().unwrap()));
+    }
+    lines.join("\n")
 }
 
 pub fn our_branches(repository: &Repository) -> String {
