@@ -31,44 +31,22 @@ const KEYWORDS: [&str; 11] = [
 ];
 
 /// A value with the file that it stands in.
-type Placed<'n, 'a> = (&'a str, &'n Node);
+pub(super) type Placed<'n, 'a> = (&'a str, &'n Node);
+
+pub(super) const ENTRY_FILES: [&str; 2] = [".gitlab-ci.yml", ".gitlab-ci.yaml"];
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
-    let Some(entry) = facts.tree.first("", &[".gitlab-ci.yml", ".gitlab-ci.yaml"]) else { return };
+    let Some(entry) = facts.tree.first("", &ENTRY_FILES) else { return };
     if facts.code(entry).trim().is_empty() {
         return;
     }
     ci.files.push(entry);
-    let (mut files, mut next) = (vec![(entry, facts.tree.data(entry))], 0);
-    while let Some((file, data)) = files.get(next).map(|(file, data)| (*file, Arc::clone(data))) {
-        for include in data.select("include").into_iter().chain(data.select("*.trigger.include")).flat_map(Node::items)
-        {
-            let Some(local) = include["local"].or(include).text().filter(|it| !it.contains("://")) else {
-                let name =
-                    ["project", "component", "template", "remote"].iter().fold(include, |it, key| include[*key].or(it));
-                ci.add_external(facts, entry, Link::new(file, include.line, name.str()), Triggers::BOTH);
-                continue;
-            };
-            let local = local.trim_start_matches("./").trim_start_matches('/');
-            let set = PathSet::new(vec![local.replace("**.", "**/*.")]);
-            let matching: Vec<&str> = if is_glob(local) {
-                facts.tree.files().iter().copied().filter(|it| set.contains(it)).collect()
-            } else {
-                Vec::from_iter(facts.tree.file(local))
-            };
-            let new: Vec<_> =
-                matching.into_iter().filter(|path| files.iter().all(|(known, _)| known != path)).collect();
-            files.extend(new.into_iter().map(|path| (path, facts.tree.data(path))));
-        }
-        next += 1;
+    let sources = Sources::of(facts, entry, &["include", "*.trigger.include"]);
+    for include in &sources.external {
+        ci.add_external(facts, entry, include.clone(), Triggers::BOTH);
     }
-    let mut pipeline = Pipeline { entries: BTreeMap::new() };
-    for (file, data) in &files {
-        for (name, node) in data.items().iter().flat_map(Node::entries) {
-            pipeline.entries.entry(name).or_default().push((file, node));
-        }
-    }
-    for name in pipeline.entries.keys().filter(|name| !name.starts_with('.') && !KEYWORDS.contains(name)) {
+    let pipeline = Pipeline::of(&sources);
+    for name in pipeline.job_names() {
         if ci.jobs.len() >= MAX_ITEMS {
             return facts.tree.warn(entry, 1, TOO_MANY_JOBS);
         }
@@ -76,12 +54,76 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     }
 }
 
-struct Pipeline<'n, 'a> {
+/// The entry file, and all that it includes.
+#[derive(Default)]
+pub(super) struct Sources<'a> {
+    files: Vec<(&'a str, Arc<Node>)>,
+    /// The includes from outside the repository.
+    pub(super) external: Vec<Link>,
+    /// Whether a local include matches no file, as one with a variable in its path.
+    pub(super) has_missing: bool,
+    /// Whether an include has rules of its own.
+    pub(super) has_conditional: bool,
+}
+
+impl<'a> Sources<'a> {
+    /// `keys` are where the includes stand.
+    pub(super) fn of(facts: &Facts<'a>, entry: &'a str, keys: &[&str]) -> Self {
+        let mut sources = Self { files: vec![(entry, facts.tree.data(entry))], ..Self::default() };
+        let mut next = 0;
+        while let Some((file, data)) = sources.files.get(next).cloned() {
+            for include in keys.iter().flat_map(|key| data.select(key)).flat_map(Node::items) {
+                sources.add(facts, file, include);
+            }
+            next += 1;
+        }
+        sources
+    }
+
+    fn add(&mut self, facts: &Facts<'a>, file: &str, include: &Node) {
+        self.has_conditional |= include["rules"].exists();
+        let Some(local) = include["local"].or(include).text().filter(|it| !it.contains("://")) else {
+            let name =
+                ["project", "component", "template", "remote"].iter().fold(include, |it, key| include[*key].or(it));
+            self.external.push(Link::new(file, include.line, name.str()));
+            return;
+        };
+        let local = local.trim_start_matches("./").trim_start_matches('/');
+        let set = PathSet::new(vec![local.replace("**.", "**/*.")]);
+        let matching: Vec<&str> = if is_glob(local) {
+            facts.tree.files().iter().copied().filter(|it| set.contains(it)).collect()
+        } else {
+            Vec::from_iter(facts.tree.file(local))
+        };
+        self.has_missing |= matching.is_empty();
+        for path in matching {
+            if self.files.iter().all(|(known, _)| *known != path) {
+                self.files.push((path, facts.tree.data(path)));
+            }
+        }
+    }
+}
+
+pub(super) struct Pipeline<'n, 'a> {
     /// Each top-level key's definitions, the one that wins first.
-    entries: BTreeMap<&'n str, Vec<Placed<'n, 'a>>>,
+    pub(super) entries: BTreeMap<&'n str, Vec<Placed<'n, 'a>>>,
 }
 
 impl<'n, 'a> Pipeline<'n, 'a> {
+    pub(super) fn of(sources: &'n Sources<'a>) -> Self {
+        let mut pipeline = Self { entries: BTreeMap::new() };
+        for (file, data) in &sources.files {
+            for (name, node) in data.items().iter().flat_map(Node::entries) {
+                pipeline.entries.entry(name).or_default().push((file, node));
+            }
+        }
+        pipeline
+    }
+
+    pub(super) fn job_names(&self) -> impl Iterator<Item = &'n str> {
+        self.entries.keys().copied().filter(|name| !name.starts_with('.') && !KEYWORDS.contains(name))
+    }
+
     /// A job's definitions and all that they extend, the one that wins first.
     fn layers(&self, name: &str) -> Vec<Placed<'n, 'a>> {
         let (mut layers, mut pending, mut seen) = (Vec::new(), vec![name], Vec::new());
@@ -95,12 +137,12 @@ impl<'n, 'a> Pipeline<'n, 'a> {
         layers
     }
 
-    fn key(&self, name: &str, key: &str) -> Option<Placed<'n, 'a>> {
+    pub(super) fn key(&self, name: &str, key: &str) -> Option<Placed<'n, 'a>> {
         self.layers(name).into_iter().map(|(file, node)| (file, &node[key])).find(|(_, node)| node.exists())
     }
 
     /// A job's key, or the default for it.
-    fn inherited(&self, name: &str, key: &str) -> Option<Placed<'n, 'a>> {
+    pub(super) fn inherited(&self, name: &str, key: &str) -> Option<Placed<'n, 'a>> {
         self.key(name, key).or_else(|| self.key("default", key)).or_else(|| self.entries.get(key)?.first().copied())
     }
 
@@ -120,7 +162,7 @@ impl<'n, 'a> Pipeline<'n, 'a> {
         }
     }
 
-    fn items(&self, placed: Option<Placed<'n, 'a>>) -> Vec<Placed<'n, 'a>> {
+    pub(super) fn items(&self, placed: Option<Placed<'n, 'a>>) -> Vec<Placed<'n, 'a>> {
         let mut items = Vec::new();
         placed.into_iter().for_each(|placed| self.flatten(placed, 0, &mut items));
         items

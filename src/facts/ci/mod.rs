@@ -8,9 +8,12 @@ mod github;
 mod github_matrix;
 mod github_steps;
 mod gitlab;
+mod gitlab_pipelines;
 mod jenkins;
 
 use std::collections::BTreeMap;
+
+pub(crate) use gitlab_pipelines::{GitlabPipelines, Presence};
 
 use super::Facts;
 use super::tasks::ShellText;

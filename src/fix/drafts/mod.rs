@@ -6,6 +6,7 @@ mod architecture;
 mod checklist;
 mod descriptions;
 mod environment;
+mod gitlab;
 mod instructions;
 mod markdown;
 mod pipelines;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::settings::{block_indent, splice};
-use super::{Draft, Ground, NewCheck};
+use super::{Draft, Ground, NewCheck, gitlab};
 use crate::catalog::{Role, Signal};
 use crate::fix::patch::{Patch, is_plain};
 use crate::parse::Format;
 use crate::paths;
 use crate::pattern::regex;
-use crate::recipe::{Project, Purpose, Step};
+use crate::recipe::{Project, Purpose};
 use crate::rubric::{LIMIT_MINUTES, pull_request_jobs};
 
 const WORKFLOWS: &str = ".github/workflows";
@@ -52,7 +52,7 @@ pub(super) fn provider(ground: &Ground<'_, '_>) -> Option<Provider> {
 }
 
 /// A scalar that YAML reads back as the same string.
-fn scalar(text: &str) -> String {
+pub(super) fn scalar(text: &str) -> String {
     let is_bare = regex!(r"^[A-Za-z.][\w ./@=*'-]*$").is_match(text)
         && !regex!(r"(?i)^(?:y|n|yes|no|on|off|null|\.\d+)$| $").is_match(text);
     match () {
@@ -83,7 +83,7 @@ pub(super) fn add(
         let id = if index == 0 { name.to_owned() } else { format!("{name}-{}", index + 1) };
         texts.push(match provider {
             Provider::GitHub => github_job(ground, project, &id, &commands),
-            Provider::GitLab => gitlab_job(ground, project, &id, &commands)?,
+            Provider::GitLab => gitlab::job(ground, project, &id, &commands)?,
         });
     }
     if provider == Provider::GitLab {
@@ -127,32 +127,6 @@ fn github_job(ground: &Ground<'_, '_>, project: &Project<'_, '_>, id: &str, comm
         lines.extend((!dir.is_empty()).then(|| format!("        working-directory: {}", scalar(dir))));
     }
     lines.join("\n") + "\n"
-}
-
-fn gitlab_job(
-    ground: &Ground<'_, '_>,
-    project: &Project<'_, '_>,
-    id: &str,
-    commands: &[(&str, String)],
-) -> Option<String> {
-    let existing = ground.facts.tree.data(GITLAB);
-    let stages = existing["stages"].texts();
-    let stage = if stages.is_empty() || stages.contains(&"test") { "test" } else { stages[0] };
-    let mut lines = vec![format!(
-        "{id}:\n  stage: {}\n  image: {}\n  timeout: {LIMIT_MINUTES}m",
-        scalar(stage),
-        scalar(&project.word("image")?)
-    )];
-    lines.push("  rules:\n    - if: $CI_PIPELINE_SOURCE == \"merge_request_event\"\n    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH\n  script:".to_owned());
-    lines.extend(project.word("before_on_gitlab").map(|command| format!("    - {}", scalar(&command))));
-    for (dir, command) in commands {
-        let step = Step { purpose: Purpose::Test, dir: (*dir).to_owned(), text: command.clone() };
-        lines.push(format!(
-            "    - {}",
-            scalar(&if dir.is_empty() { step.text } else { format!("({})", step.from("")) })
-        ));
-    }
-    (!existing[id].exists()).then(|| lines.join("\n") + "\n")
 }
 
 /// The trigger on the workflow that has the tests, or else a new pipeline for them.

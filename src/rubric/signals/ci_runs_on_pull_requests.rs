@@ -36,8 +36,19 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         Some((triggers, proof)) if triggers.pull_request => Ok(proof.noting("runs on pull requests")),
         Some((_, proof)) => {
             let gap = Gap::missing("CI runs tests or linters, but not on pull requests").at(proof.chain()[0].clone());
-            Err(gap.next(format!("Add a pull or merge request trigger to {}.", proof.chain()[0].path)))
+            Err(gap.next(trigger_advice(&proof.chain()[0].path)))
         }
         None => Err(Gap::missing("no CI job runs a test or lint command").at(Link::new(file, 1, ""))),
     }
+}
+
+fn trigger_advice(path: &str) -> String {
+    if path.contains("gitlab") {
+        // GitLab checks a merge request's own pipeline alone, however few jobs are in it.
+        return format!(
+            "Turn on merge request pipelines with `workflow:rules` in {path}, and see that every check runs in them; \
+             a rule on one job takes the others out of the merge check."
+        );
+    }
+    format!("Add a pull or merge request trigger to {path}.")
 }

@@ -3,6 +3,7 @@
 mod branches;
 mod collection_errors;
 mod documents;
+mod gitlab;
 mod invisible_text;
 mod proposals;
 #[cfg(feature = "online")]
