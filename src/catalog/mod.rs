@@ -197,8 +197,13 @@ fn is_typo_of(word: &str, known: &str) -> bool {
 
 fn read_stack(path: &str, text: &str) -> Result<Stack> {
     let mut stack: Stack = read(path, text)?;
-    for tool in stack.tools.iter_mut().filter_map(Arc::get_mut).filter(|tool| tool.handles.is_empty()) {
-        tool.handles.clone_from(&stack.sources);
+    for tool in stack.tools.iter_mut().filter_map(Arc::get_mut) {
+        if tool.handles.is_empty() {
+            tool.handles.clone_from(&stack.sources);
+        }
+        if tool.packages_from.is_empty() {
+            tool.packages_from.clone_from(&stack.packages_from);
+        }
     }
     Ok(stack)
 }

@@ -21,6 +21,10 @@ pub(crate) struct Stack {
     pub(crate) tool_configs: Vec<String>,
     /// Whether its tools are installed per project, so that one that is not declared cannot run.
     pub(crate) local_tools: bool,
+    /// The stacks whose packages provide its tools, since registries share names. Empty for any.
+    pub(crate) packages_from: Vec<String>,
+    /// Programs that each project commits for itself, and that no install brings.
+    pub(crate) project_scripts: Vec<String>,
     pub(crate) build_step: BuildStep,
     pub(crate) tests: Tests,
     pub(crate) syntax: Syntax,
@@ -195,6 +199,8 @@ pub(crate) struct Tool {
     pub(crate) unless: Option<Pattern>,
     /// The packages that provide it. Defaults to the id.
     pub(crate) packages: Vec<String>,
+    /// The stacks whose packages those are. Defaults to the stack's own list.
+    pub(crate) packages_from: Vec<String>,
     /// Whether it ships with the stack's toolchain.
     pub(crate) toolchain: bool,
     /// Whether it resolves where one of these files is committed.
@@ -297,6 +303,8 @@ pub(crate) struct Language {
     pub(crate) lockfiles: Vec<String>,
     /// Its runtime's or compiler's names, in version managers, images and prose.
     pub(crate) runtimes: Vec<String>,
+    /// The programs that build and test it, each with the files of which it needs one.
+    pub(crate) builders: BTreeMap<String, Vec<String>>,
     /// Its name in CodeQL's `languages`.
     pub(crate) codeql: Vec<String>,
 }

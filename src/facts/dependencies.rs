@@ -71,33 +71,54 @@ impl<'a> Facts<'a> {
         })
     }
 
-    /// Where one of `packages` is declared, in any of `dirs`.
-    pub(crate) fn dependency(&self, dirs: &[&str], packages: &[impl AsRef<str>]) -> Option<Link> {
-        dirs.iter().find_map(|dir| providing(&self.dependencies_in(dir), packages))
+    /// Where one of `packages` is declared, in any of `dirs`. `stacks` are those whose packages are meant; none is all.
+    pub(crate) fn dependency(&self, dirs: &[&str], packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
+        dirs.iter().find_map(|dir| {
+            let declared = self.dependencies_in(dir);
+            providing(declared.iter().filter(|it| self.is_among(&it.stack, stacks)), packages)
+        })
+    }
+
+    /// Where a tool is declared, in any of `dirs`.
+    pub(crate) fn declaration_of(&self, dirs: &[&str], tool: &Tool) -> Option<Link> {
+        self.dependency(dirs, tool.package_names(), &tool.packages_from)
+    }
+
+    /// Whether a package of one stack can be what is looked for in `stacks`. The gem `mocha` is not npm's.
+    fn is_among(&self, stack_id: &str, stacks: &[String]) -> bool {
+        stacks.is_empty()
+            || stacks.iter().any(|it| it == stack_id)
+            || self.catalog.stack(stack_id).is_none_or(|stack| stack.packages_from.is_empty())
     }
 
     /// Where a package that can be run from one of `dirs` comes from: a manifest, an install step or a lockfile.
     pub(crate) fn provider(&self, dirs: &[&str], packages: &[impl AsRef<str>]) -> Option<Link> {
-        self.dependency(dirs, packages)
+        self.provider_among(dirs, packages, &[])
+    }
+
+    fn provider_among(&self, dirs: &[&str], packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
+        self.dependency(dirs, packages, stacks)
             .or_else(|| providing(self.installed(), packages))
-            .or_else(|| dirs.iter().find_map(|dir| self.locked_provider(dir, packages)))
+            .or_else(|| dirs.iter().find_map(|dir| self.locked_provider(dir, packages, stacks)))
     }
 
     /// A lockfile is searched for the words of a name first, since listing all its packages takes a tenth of a scan.
-    fn locked_provider(&self, dir: &str, packages: &[impl AsRef<str>]) -> Option<Link> {
-        let extracts = || self.catalog.stacks.iter().flat_map(|stack| &stack.locked_packages);
+    pub(crate) fn locked_provider(&self, dir: &str, packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
         let whole = self.once("lockfiles in lower case", dir, || {
-            let files = extracts().flat_map(|extract| self.tree.find_all(dir, &extract.files));
+            let extracts = self.catalog.stacks.iter().flat_map(|stack| &stack.locked_packages);
+            let files = extracts.flat_map(|extract| self.tree.find_all(dir, &extract.files));
             files.map(|path| self.tree.text(path).to_ascii_lowercase()).collect::<String>()
         });
         (!whole.is_empty()).then_some(())?;
         let names: Vec<String> = packages.iter().map(|it| it.as_ref().to_ascii_lowercase()).collect();
-        let found = self.once("locked", &format!("{names:?} {dir}"), || {
+        let found = self.once("locked", &format!("{names:?} {stacks:?} {dir}"), || {
             let words: Vec<Vec<&str>> = names.iter().map(|it| it.split(['*', '-', '_']).collect()).collect();
             let is_in = |text: &str| words.iter().any(|words| words.iter().all(|word| text.contains(word)));
             is_in(&whole).then_some(())?;
             let may_be_it = |text: &str| is_in(&text.to_ascii_lowercase());
-            let links = extracts().flat_map(|extract| self.extract_where(dir, extract, Some(&may_be_it)));
+            let meant = self.catalog.stacks.iter().filter(|stack| self.is_among(&stack.id, stacks));
+            let extracts = meant.flat_map(|stack| &stack.locked_packages);
+            let links = extracts.flat_map(|extract| self.extract_where(dir, extract, Some(&may_be_it)));
             providing(&links.filter_map(|link| Dependency::new("", link)).collect::<Vec<_>>(), packages)
         });
         Option::clone(&found)
@@ -110,7 +131,7 @@ impl<'a> Facts<'a> {
         }
         let committed = dirs.iter().find_map(|dir| self.tree.first(dir, &tool.provided_by));
         (committed.map(|path| Link::new(path, 1, "")))
-            .or_else(|| self.provider(dirs, tool.package_names()))
+            .or_else(|| self.provider_among(dirs, tool.package_names(), &tool.packages_from))
             .or_else(|| self.graph().running(tool).find(|it| it.fetched).and_then(Invocation::last_link))
             .map(Some)
     }
@@ -187,11 +208,12 @@ fn without_tox_factors(mut requirement: Link) -> Link {
     requirement
 }
 
-fn providing(dependencies: &[Dependency], packages: &[impl AsRef<str>]) -> Option<Link> {
-    dependencies.first()?;
+fn providing<'d>(dependencies: impl IntoIterator<Item = &'d Dependency>, packages: &[impl AsRef<str>]) -> Option<Link> {
+    let mut dependencies = dependencies.into_iter().peekable();
+    dependencies.peek()?;
     let packages: Vec<String> = packages.iter().map(|it| it.as_ref().replace('_', "-")).collect();
     let provides = |dependency: &&Dependency| packages.iter().any(|package| dependency.provides(package));
-    dependencies.iter().find(provides).map(|dependency| dependency.link.clone())
+    dependencies.find(provides).map(|dependency| dependency.link.clone())
 }
 
 fn is_installer(words: &[String]) -> bool {

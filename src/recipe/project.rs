@@ -158,12 +158,12 @@ impl<'f, 'a> Project<'f, 'a> {
 
     /// Whether the project's own install brings the tool.
     pub(crate) fn depends_on(&self, tool: &Tool) -> bool {
-        self.facts.dependency(&Vec::from_iter(paths::upward(self.root)), tool.package_names()).is_some()
+        self.facts.declaration_of(&Vec::from_iter(paths::upward(self.root)), tool).is_some()
     }
 
     /// Whether the tool is the whole workspace's. A member's own may lack its configuration at the top.
     pub(crate) fn is_shared(&self, tool: &Tool) -> bool {
-        tool.toolchain || self.facts.dependency(&[self.top], tool.package_names()).is_some()
+        tool.toolchain || self.facts.declaration_of(&[self.top], tool).is_some()
     }
 
     /// Whether a declared command runs the tool over it.

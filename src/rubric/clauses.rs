@@ -77,7 +77,10 @@ fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
         Test::File(file) => first_passing(
             candidates(facts, part, file).into_iter().map(|(path, text)| in_file(facts, file, path, text.as_deref())),
         ),
-        Test::Dependency(packages) => found(facts.dependency(&part.upward(), packages)),
+        Test::Dependency(packages) => {
+            let stacks = part.stack.map(|stack| stack.packages_from.as_slice()).unwrap_or_default();
+            found(facts.dependency(&part.upward(), packages, stacks))
+        }
         Test::Tool(ids) => {
             first_passing(ids.iter().filter_map(|id| facts.catalog.tool(id)).map(|tool| usable(facts, part, tool)))
         }

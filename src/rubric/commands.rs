@@ -25,7 +25,7 @@ pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandC
 
 fn only_installed<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {
     let declared = facts
-        .dependency(&part.upward(), tool.package_names())
+        .declaration_of(&part.upward(), tool)
         .filter(|_| !tool.toolchain && tool.commands.iter().all(|it| !it.contains(' ')));
     let gap =
         |link: Link| Gap::missing(format!("{} is installed, but no declared command runs it", link.text)).at(link);

@@ -9,6 +9,7 @@ mod jvm;
 mod nearby;
 mod node;
 mod programs;
+mod project_files;
 mod purpose;
 mod reach;
 mod runners;

@@ -252,14 +252,14 @@ impl<'a> Walker<'_, 'a> {
     /// Whether a word that names no script is a file or a dependency's program.
     fn is_runnable(&self, name: &str, shell: &Shell<'a>) -> bool {
         let dirs: Vec<&str> = paths::upward(&shell.directory).collect();
-        let is_node_tool =
-            self.facts.catalog.tools_of(name).any(|tool| self.facts.dependency(&dirs, tool.package_names()).is_some());
-        name.contains(['/', '.'])
-            || is_node_tool
-            || self
-                .facts
-                .dependency(&dirs, &[name, &format!("*/{name}"), &format!("@{name}*/cli"), &format!("{name}-cli")])
-                .is_some()
+        let from_npm = [JAVASCRIPT.to_owned()];
+        let is_node_tool = self
+            .facts
+            .catalog
+            .tools_of(name)
+            .any(|tool| self.facts.dependency(&dirs, tool.package_names(), &from_npm).is_some());
+        let packages = [name, &format!("*/{name}"), &format!("@{name}*/cli"), &format!("{name}-cli")];
+        name.contains(['/', '.']) || is_node_tool || self.facts.dependency(&dirs, &packages, &from_npm).is_some()
     }
 
     /// The members that the filters select: by name, by directory, or all of them.

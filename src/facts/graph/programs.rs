@@ -143,6 +143,7 @@ impl<'a> Walker<'_, 'a> {
         tools.retain(|tool| {
             tool.reach != Reach::Tsconfig || !tool.has_role(Role::Build) || self.emits(&words, &shell.directory)
         });
+        tools.retain(|tool| !self.facts.lacks_manifest(&words[0], tool));
         let does_nothing =
             is_utility(&words[0]) || is_unknown(&words[0]) || self.is_known_program(&words[0]) && !is_launcher(&words);
         let kind = if tools.is_empty() && does_nothing { Kind::Utility } else { Kind::Program };

@@ -87,6 +87,7 @@ impl<'a> Facts<'a> {
             Reach::Tsconfig => !self.typescript_projects(invocation, part).is_empty(),
         };
         handles
+            && !self.builds_another_language(invocation.program(), tool, part.extension)
             && reaches()
             && (part.main_sources.iter().any(accepted) || part.sources.is_empty())
             && !self.ignores(tool, part)

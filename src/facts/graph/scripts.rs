@@ -57,7 +57,11 @@ impl<'a> Walker<'_, 'a> {
                 self.call_script(path, Some(&words[1..]), shell);
                 true
             }
-            None if is_tool && !written.ends_with("gradlew") && !written.ends_with("mvnw") => false,
+            None if is_tool && !written.ends_with("gradlew") && !written.ends_with("mvnw") => {
+                let Some(path) = self.missing_project_script(written, shell) else { return false };
+                self.record(Kind::Dangling, line(&[&path], &words[1..]), shell);
+                true
+            }
             None => self.record_absent_script(words, shell),
         }
     }
@@ -85,7 +89,7 @@ impl<'a> Walker<'_, 'a> {
         true
     }
 
-    fn is_ignored(&self, path: &str) -> bool {
+    pub(super) fn is_ignored(&self, path: &str) -> bool {
         *self.facts.once("is ignored by git", path, || {
             let text = self.facts.tree.text(".gitignore");
             let may_match = |rule: &&str| {

@@ -29,7 +29,7 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     if let Some(line) =
         numbered(&facts.code(file.path)).find(|(_, text)| text.contains("load_tasks")).map(|(line, _)| line)
     {
-        let has_rspec = facts.dependency(&[file.dir], &["rspec-rails"]).is_some();
+        let has_rspec = facts.dependency(&[file.dir], &["rspec-rails"], &[]).is_some();
         let (name, runs) = if has_rspec { ("spec", "rspec") } else { ("test", "rails test") };
         file.tasks
             .push(Task { scripts: vec![ShellText::new(file.path, line, runs)], ..Task::new(name, file.path, line) });

@@ -6,7 +6,7 @@ use crate::catalog::{BuildStep, Role};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::docs::{DocCommand, Document};
-use crate::facts::graph::{Invocation, Kind, Origin};
+use crate::facts::graph::{Invocation, Kind, Origin, purpose_of};
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict, rows};
 
@@ -29,13 +29,13 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
                 .filter(|it| it.depth == 0 && matches!(it.kind, Kind::Task | Kind::Script | Kind::Dangling))
             {
                 let (subject, link) =
-                    (subject(call), Link::new(page.path, page.commands[index].line, &page.commands[index].text));
+                    (subject(facts, call), Link::new(page.path, page.commands[index].line, &page.commands[index].text));
                 if call.kind != Kind::Dangling {
                     held.push((subject, link));
-                } else if is_surely_a_command(&page.commands[index], call)
+                } else if is_surely_a_command(facts, &page.commands[index], call)
                     && gaps.iter().all(|gap| gap.subject != subject)
                 {
-                    gaps.push(dangling(call, link).about(subject));
+                    gaps.push(dangling(&subject, link).about(subject));
                 }
             }
         }
@@ -72,7 +72,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
 /// A dead `npm run lint` is one thing to mend, and not also a missing lint command.
 fn is_meant_as(subject: &str, roles: &[Role]) -> bool {
     let name = subject.rsplit([' ', '/']).next().unwrap_or(subject);
-    !subject.starts_with('<') && crate::facts::graph::purpose_of(name).is_some_and(|role| roles.contains(&role))
+    !subject.starts_with('<') && purpose_of(name).is_some_and(|role| roles.contains(&role))
 }
 
 /// Each kind of command that must be named, with the roles that serve as it.
@@ -104,9 +104,7 @@ fn suggestion(facts: &Facts<'_>, kind: &str, roles: &[Role], page: &str) -> Stri
     let serving =
         || graph.invocations.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)) && facts.resolves(it));
     let task = serving().find_map(|it| match graph.origin(it) {
-        Origin::Task { runner, dir: "", name }
-            if crate::facts::graph::purpose_of(name).is_some_and(|role| roles.contains(&role)) =>
-        {
+        Origin::Task { runner, dir: "", name } if purpose_of(name).is_some_and(|role| roles.contains(&role)) => {
             Some(format!("{} {name}", runner.command()))
         }
         _ => None,
@@ -117,23 +115,30 @@ fn suggestion(facts: &Facts<'_>, kind: &str, roles: &[Role], page: &str) -> Stri
     }
 }
 
-fn subject(call: &Invocation<'_>) -> String {
+fn subject(facts: &Facts<'_>, call: &Invocation<'_>) -> String {
+    if facts.project_of_script(call.program()).is_some() {
+        return call.program().to_owned();
+    }
     let is_task = call.kind == Kind::Task || !call.program().contains(['/', '.']) && call.words.len() == 2;
     if is_task { call.words.join(" ").trim().to_owned() } else { call.program().to_owned() }
 }
 
-fn dangling(call: &Invocation<'_>, link: Link) -> Gap {
-    let what =
-        if subject(call).contains(' ') { "a task that is not defined" } else { "a script that is not committed" };
+fn dangling(subject: &str, link: Link) -> Gap {
+    let what = if subject.contains(' ') { "a task that is not defined" } else { "a script that is not committed" };
     let next = format!("Correct the command in {}, or restore what it runs.", link.path);
     Gap::broken(format!("`{}` names {what}", link.text), link).next(next)
 }
 
 /// Unmarked code can be prose that starts with `make` or `just`, and a bare path can be an example of a name.
-fn is_surely_a_command(command: &DocCommand, call: &Invocation<'_>) -> bool {
+fn is_surely_a_command(facts: &Facts<'_>, command: &DocCommand, call: &Invocation<'_>) -> bool {
+    // A framework's plugin has no such script, and tells its users to run theirs: `php artisan vendor:publish`.
+    // It does not tell them to run their tests.
+    if facts.project_of_script(call.program()).is_some() {
+        return call.words.get(1).is_some_and(|verb| purpose_of(verb) == Some(Role::Test));
+    }
     let is_prose = regex!(r"^(?:make|just|task) (?:sure|a|an|the|it|this|that|changes?)\b").is_match(&command.text);
     let is_example = regex!(r"(?i)(?:^|[/ ._:-])(?:foo|bar|my|your|some|path/to|name|xxx?|example)(?:$|[/ ._:-])")
-        .is_match(&subject(call));
+        .is_match(&subject(facts, call));
     let is_bare_path = !command.text.contains(' ')
         && !command.is_marked
         && !regex!(r"\.sh$|^\./(?:scripts?|bin)/|^(?:script|bin)/[\w-]+$").is_match(&command.text);
