@@ -9,7 +9,7 @@ use crate::facts::graph::{Invocation, Origin, ROOT, is_unknown, locate};
 use crate::parse::shell;
 use crate::paths;
 use crate::pattern::regex;
-use crate::recipe::{Collection, Project};
+use crate::recipe::{Collection, Project, Weight};
 
 pub(super) struct Command<'p, 'a> {
     /// The projects whose tests it loads.
@@ -24,7 +24,9 @@ pub(super) struct Command<'p, 'a> {
 
 pub(super) fn commands<'p, 'a>(projects: &'p [Project<'p, 'a>]) -> Vec<Command<'p, 'a>> {
     let mut found: Vec<Command<'p, 'a>> = Vec::new();
-    for command in projects.iter().filter(|it| it.facts.test_of(it.part).is_some()).filter_map(command) {
+    // A small nested package does not speak for the app, so its errors would prove nothing.
+    let tested = projects.iter().filter(|project| project.package.has_tests && project.package.weight != Weight::Side);
+    for command in tested.filter_map(command) {
         match found.iter_mut().find(|known| (&known.dir, &known.text) == (&command.dir, &command.text)) {
             Some(known) => known.projects.extend(command.projects),
             None => found.push(command),

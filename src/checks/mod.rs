@@ -16,7 +16,7 @@ use crate::facts::Facts;
 use crate::facts::dependencies::Dependency;
 use crate::facts::graph::ROOT;
 use crate::paths;
-use crate::recipe::{self, Project, Purpose, Standing, Step, numbers};
+use crate::recipe::{self, Project, Purpose, Seat, Standing, Step, numbers};
 use crate::report::fixes::{Check, Outcome};
 use crate::rubric::CollectionError;
 use checkout::Checkout;
@@ -62,7 +62,7 @@ impl Checker {
         for step in steps {
             let needed: Vec<_> = projects
                 .iter()
-                .filter(|it| it.step(step.purpose, false).is_some_and(|own| own.is_same_command(step)))
+                .filter(|it| it.step(step.purpose, Seat::Root).is_some_and(|own| own.is_same_command(step)))
                 .collect();
             match session.install(&needed)? {
                 Ok(()) => drop(session.record(&step.dir, &step.text)?),
@@ -140,7 +140,7 @@ impl Session<'_, '_> {
         let mut finished = self.execute(dir, text, &command.environment)?;
         let mut doubt = command.doubt.clone().or_else(|| self.checkout.lacks.clone());
         // Tests often import what a build makes.
-        let build = command.projects[0].step(Purpose::Build, false).filter(|_| command.form.unbuilt.is_some());
+        let build = command.projects[0].step(Purpose::Build, Seat::Root).filter(|_| command.form.unbuilt.is_some());
         if let Some(build) = build.filter(|_| command.error_in(&finished).is_some()) {
             if self.record(&build.dir, &build.text)? {
                 finished = self.execute(dir, text, &command.environment)?;

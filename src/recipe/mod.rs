@@ -3,8 +3,11 @@
 //! Only `--fix` and `--run-checks` read it, so a plain scan does not pay for it.
 
 mod commands;
+mod packages;
 mod project;
 mod python;
+mod search;
+mod selection;
 mod version;
 
 use std::collections::BTreeMap;
@@ -12,8 +15,11 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-pub(crate) use commands::{Purpose, Step, steps};
+pub(crate) use commands::{Purpose, Step};
+pub(crate) use packages::Weight;
 pub(crate) use project::{Project, projects, quoted};
+pub(crate) use search::Seat;
+pub(crate) use selection::{by_part, steps, steps_within};
 pub(crate) use version::{Standing, numbers};
 
 use crate::catalog::{self, Extract};
@@ -34,9 +40,11 @@ pub(crate) struct Recipe {
     /// Whether a manager's file counts in any directory above, and not only at a workspace's root.
     looks_up: bool,
     /// The commands to name where no task or script does the job, for tools that the repository has.
-    usual: Vec<Template>,
+    usual: Vec<Usual>,
     /// Those that are worth naming even where nothing runs them yet.
-    always: Vec<Template>,
+    always: Vec<Usual>,
+    /// The extensions of the languages whose tools a CI machine has with no setup step. Only in the catch-all file.
+    preinstalled: Vec<String>,
     versions: Versions,
     /// By the id of a test runner.
     pub(crate) collect: BTreeMap<String, Collection>,
@@ -44,6 +52,20 @@ pub(crate) struct Recipe {
     pub(crate) fixes: BTreeMap<String, Vec<Remedy>>,
     /// By signal, the script or pipeline that gathers its remedies. Only in the catch-all file.
     pub(crate) outputs: BTreeMap<String, Output>,
+}
+
+/// A stack's stock command, and what it takes for granted.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Usual {
+    run: Template,
+    /// One of these must be where it runs, and its text must match.
+    files: Vec<String>,
+    matches: Option<Pattern>,
+    /// One of these must be installed, where only some of its tool's packages bring this very program.
+    packages: Vec<String>,
+    /// It is no build command, although it builds too.
+    only_tests: bool,
 }
 
 #[derive(Deserialize)]
@@ -188,6 +210,18 @@ static RECIPES: LazyLock<BTreeMap<&str, Recipe>> = LazyLock::new(|| {
     catalog::RECIPE_FILES.iter().map(read).collect()
 });
 
+impl Usual {
+    /// Whether its program comes from the project's install, and not from the machine.
+    fn starts_an_installed_tool(&self) -> bool {
+        self.run.starts_with("{exec}") || self.run.starts_with("{bin}")
+    }
+
+    /// Whether it has paths that are written from the project's own directory.
+    fn names_own_paths(&self) -> bool {
+        self.run.contains("{sources}") || self.run.contains("{sole_tests}")
+    }
+}
+
 impl Collection {
     pub(crate) fn keeps_flag(&self, flag: &str) -> bool {
         self.keeps.iter().flatten().any(|it| it == flag)
@@ -226,6 +260,7 @@ mod tests {
             let versions = [&recipe.versions.pinned, &recipe.versions.used, &recipe.versions.least];
             let patterns = (versions.into_iter().flatten().flat_map(|it| &it.pattern))
                 .chain(recipe.managers.iter().flat_map(|it| &it.matches))
+                .chain(recipe.usual.iter().chain(&recipe.always).flat_map(|it| &it.matches))
                 .chain(recipe.collect.values().flat_map(|it| it.unbuilt.iter().chain(&it.innocent).chain([&it.error])));
             patterns.for_each(|pattern| assert_eq!(pattern.validate(), Ok(()), "{id}"));
         }

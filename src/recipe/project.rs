@@ -1,7 +1,8 @@
-//! One part of an app, with its package manager and the words that fill a recipe's templates.
+//! One package of an app, with its package manager and the words that fill a recipe's templates.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::packages::{self, Package};
 use super::version::{self, Standing, Version};
 use super::{Manager, Recipe, python};
 use crate::catalog::Tool;
@@ -13,6 +14,9 @@ use crate::pattern::{Captures, regex};
 pub(crate) struct Project<'f, 'a> {
     pub(crate) facts: &'f Facts<'a>,
     pub(crate) part: &'f Part<'a>,
+    pub(crate) package: Package<'a>,
+    /// The roots of the part's other projects.
+    pub(super) neighbours: Vec<&'a str>,
     pub(crate) recipe: &'static Recipe,
     pub(crate) manager: Option<&'static Manager>,
     /// Where its own manifest is.
@@ -23,8 +27,17 @@ pub(crate) struct Project<'f, 'a> {
     words: BTreeMap<&'static str, String>,
 }
 
+/// Those of one part stand together.
 pub(crate) fn projects<'f, 'a>(facts: &'f Facts<'a>) -> Vec<Project<'f, 'a>> {
-    let mut projects: Vec<_> = facts.apps().parts().map(|part| Project::new(facts, part)).collect();
+    let mut projects = Vec::new();
+    for part in facts.apps().parts() {
+        let packages = packages::of(facts, part);
+        let roots: Vec<&str> = packages.iter().map(|package| package.root).collect();
+        for package in packages {
+            let neighbours = roots.iter().copied().filter(|root| *root != package.root).collect();
+            projects.push(Project::new(facts, part, package, neighbours));
+        }
+    }
     // One runtime builds a whole workspace, so where nothing is pinned it needs the highest that a member asks for.
     let is_loose = |it: &Version| it.standing != Standing::Pinned;
     let mut highest: BTreeMap<(&str, &str), Version> = BTreeMap::new();
@@ -52,8 +65,8 @@ pub(crate) fn quoted(word: &str) -> String {
 }
 
 impl<'f, 'a> Project<'f, 'a> {
-    fn new(facts: &'f Facts<'a>, part: &'f Part<'a>) -> Self {
-        let (recipe, root) = (Recipe::of(part.stack_id()), part.roots[0]);
+    fn new(facts: &'f Facts<'a>, part: &'f Part<'a>, package: Package<'a>, neighbours: Vec<&'a str>) -> Self {
+        let (recipe, root) = (Recipe::of(part.stack_id()), package.root);
         let declares_it = |dir: &&str| {
             let mut workspaces =
                 facts.workspaces().iter().filter(|it| it.dir == *dir && it.stack.id == part.stack_id());
@@ -76,12 +89,12 @@ impl<'f, 'a> Project<'f, 'a> {
         let top = found.map_or(dirs[0], |(_, marker)| paths::parent(marker));
         let version = version::of(facts, part, recipe);
         let words = found.map(|(_, marker)| ("marker", marker.to_owned())).into_iter().collect();
-        Self { facts, part, recipe, manager, root, top, version, words }
+        Self { facts, part, package, neighbours, recipe, manager, root, top, version, words }
     }
 
     fn measured_words(&self) -> BTreeMap<&'static str, String> {
         let (facts, tree) = (self.facts, &self.facts.tree);
-        let mut words = BTreeMap::from([("sources", self.outermost(self.root, &self.part.sources))]);
+        let mut words = BTreeMap::from([("sources", self.outermost(self.root, &self.package.sources))]);
         let mut add = |name, value: Option<String>| words.extend(value.map(|value| (name, value)));
         let is_workspace =
             facts.workspaces().iter().any(|it| it.dir == self.top && it.stack.id == self.part.stack_id());
@@ -89,8 +102,10 @@ impl<'f, 'a> Project<'f, 'a> {
             "workspace",
             Some(self.recipe.words.get("all_members").filter(|_| is_workspace).cloned().unwrap_or_default()),
         );
-        let tests = &self.part.stack.unwrap_or(&facts.catalog.catch_all).tests.directories;
-        add("tests", tests.iter().find(|it| tree.directory(&paths::child(self.root, it)).is_some()).cloned());
+        let usual = &self.part.stack.unwrap_or(&facts.catalog.catch_all).tests.directories;
+        let tests = usual.iter().find(|name| tree.directory(&paths::child(self.root, name)).is_some());
+        add("tests", tests.cloned());
+        add("sole_tests", tests.filter(|name| self.has_all_tests_in(name)).cloned());
         let has_manager_field = tree.data(&paths::child(self.top, "package.json"))["packageManager"].exists();
         add("unless_declared", (!has_manager_field).then(String::new));
         let composer = tree.data(&paths::child(self.root, "composer.json"));
@@ -115,6 +130,12 @@ impl<'f, 'a> Project<'f, 'a> {
             words.extend(python::words(facts, self.top, self.root));
         }
         words
+    }
+
+    /// To give a runner one folder where tests lie elsewhere too would leave those out.
+    fn has_all_tests_in(&self, folder: &str) -> bool {
+        let dir = paths::child(self.root, folder);
+        self.package.tests.iter().all(|test| paths::is_within(test, &dir))
     }
 
     /// The directories directly in `dir` that hold the files, tests aside, and a glob for those that lie loose.
@@ -156,14 +177,35 @@ impl<'f, 'a> Project<'f, 'a> {
         is_whole.then(|| format!("{shell}{text}"))
     }
 
+    /// The directories whose manifests its install reads.
+    fn installed_from(&self) -> Vec<&'a str> {
+        paths::upward(self.root).filter(|dir| paths::is_within(dir, self.top)).collect()
+    }
+
     /// Whether the project's own install brings the tool.
     pub(crate) fn depends_on(&self, tool: &Tool) -> bool {
-        self.facts.declaration_of(&Vec::from_iter(paths::upward(self.root)), tool).is_some()
+        self.is_declared_in(&self.installed_from(), tool)
     }
 
     /// Whether the tool is the whole workspace's. A member's own may lack its configuration at the top.
     pub(crate) fn is_shared(&self, tool: &Tool) -> bool {
-        tool.toolchain || self.facts.declaration_of(&[self.top], tool).is_some()
+        tool.toolchain || self.is_declared_in(&[self.top], tool)
+    }
+
+    fn is_declared_in(&self, dirs: &[&str], tool: &Tool) -> bool {
+        self.facts.dependency(dirs, tool.package_names(), &[self.part.stack_id().to_owned()]).is_some()
+    }
+
+    /// Whether its install brings one of the packages, directly or through another.
+    pub(super) fn installs(&self, packages: &[impl AsRef<str>]) -> bool {
+        let own_stack = [self.part.stack_id().to_owned()];
+        self.facts.dependency(&self.installed_from(), packages, &own_stack).is_some()
+            || self.facts.locked_provider(self.top, packages, &own_stack).is_some()
+    }
+
+    /// Whether a new CI job can be given its runtime.
+    pub(crate) fn can_run_in_ci(&self) -> bool {
+        self.manager.is_some() || self.recipe.preinstalled.iter().any(|extension| extension == self.part.extension)
     }
 
     /// Whether a declared command runs the tool over it.

@@ -6,7 +6,7 @@ use super::{Ground, remedies};
 use crate::catalog::{Scope, Signal};
 use crate::evidence::list;
 use crate::paths;
-use crate::recipe::Action;
+use crate::recipe::{Action, Weight};
 use crate::report::Finding;
 
 const MAX_ITEMS: usize = 20;
@@ -22,7 +22,8 @@ pub(in crate::fix) fn checklist(ground: &Ground<'_, '_>, signal: &Signal) -> Vec
                 || finding.app.as_deref() == Some(paths::shown(app))
                     && finding.stack.as_ref().is_none_or(|it| it == stack)
         };
-        let fitted = failing.iter().find(|it| is_about(it.part.app, it.part.stack_id())).and_then(|project| {
+        let mut main = failing.iter().filter(|project| project.package.weight == Weight::Main);
+        let fitted = main.find(|it| is_about(it.part.app, it.part.stack_id())).and_then(|project| {
             remedies::applicable(project, signal).find_map(|remedy| match &remedy.action {
                 Action::Steps(steps) => steps.iter().map(|step| project.fill(step)).collect::<Option<Vec<_>>>(),
                 _ => None,

@@ -10,7 +10,7 @@ use crate::facts::layout;
 use crate::fix::patch::Patch;
 use crate::paths;
 use crate::pattern::regex;
-use crate::recipe::{self, Purpose, Step};
+use crate::recipe::{self, Purpose, Seat, Step};
 
 const MAX_COMMANDS: usize = 20;
 const MAX_DEPTH: usize = 3;
@@ -22,11 +22,8 @@ const MAX_LISTED_APPS: usize = 40;
 pub(super) fn root_file(ground: &Ground<'_, '_>) -> Option<Draft> {
     let (facts, mut page, mut patch) = (ground.facts, Page::default(), Patch::default());
     let existing = facts.docs().instructions.first();
-    let mut steps = recipe::steps(&ground.projects, &Purpose::FOR_AGENTS);
-    if steps.len() > MAX_COMMANDS {
-        steps.retain(|step| ground.projects.iter().any(|it| step.dir.is_empty() || step.dir == it.top));
-        steps.truncate(MAX_COMMANDS);
-    }
+    let projects = Vec::from_iter(&ground.projects);
+    let mut steps = recipe::steps_within(&projects, &Purpose::FOR_AGENTS, Seat::Root, MAX_COMMANDS);
     steps.retain(|step| existing.is_none_or(|page| !page.text.contains(&format!("`{}`", step.from("")))));
     steps.iter().find(|step| step.purpose != Purpose::Install)?;
     if existing.is_none() {
@@ -76,28 +73,20 @@ fn directories(ground: &Ground<'_, '_>) -> Option<String> {
 
 /// Each part's commands, preferring those that run in the app itself.
 fn own_steps(ground: &Ground<'_, '_>, app: &App<'_>) -> Vec<Step> {
-    let projects = || ground.projects.iter().filter(|it| it.part.app == app.path);
-    let mut steps: Vec<Step> = Vec::new();
-    for step in
-        Purpose::FOR_AGENTS.into_iter().flat_map(|purpose| projects().filter_map(move |it| it.step(purpose, true)))
-    {
-        if steps.iter().all(|it| !it.is_same_command(&step)) {
-            steps.push(step);
-        }
-    }
-    steps
+    let projects: Vec<_> = ground.projects.iter().filter(|project| project.part.app == app.path).collect();
+    recipe::steps_within(&projects, &Purpose::FOR_AGENTS, Seat::App, MAX_COMMANDS)
 }
 
 /// An app's path with what it says of itself, or else with the command that checks it.
 fn app_line(ground: &Ground<'_, '_>, app: &App<'_>) -> Option<String> {
     let command = || {
-        let steps = own_steps(ground, app);
-        let inside = |purpose| steps.iter().find(|it| it.purpose == purpose && paths::is_within(&it.dir, app.path));
-        let is_main = |step: &&Step| step.dir == app.main_part().roots[0];
-        let mut useful = [Purpose::Test, Purpose::Analyze, Purpose::Build, Purpose::Lint, Purpose::CheckFormat]
-            .into_iter()
-            .filter_map(inside);
-        code(&useful.clone().find(is_main).or_else(|| useful.next())?.from(""))
+        let projects: Vec<_> = ground.projects.iter().filter(|it| it.part.app == app.path && it.part.is_main).collect();
+        let useful = [Purpose::Test, Purpose::Analyze, Purpose::Build, Purpose::Lint, Purpose::CheckFormat];
+        // The line has room for one command, which must then do for all of the app's packages.
+        useful.into_iter().find_map(|purpose| match &recipe::steps_within(&projects, &[purpose], Seat::App, 1)[..] {
+            [step] if paths::is_within(&step.dir, app.path) => code(&step.from("")),
+            _ => None,
+        })
     };
     Some(format!(
         "{}: {}",

@@ -9,7 +9,7 @@ use crate::fix::patch::{Patch, is_plain};
 use crate::parse::Format;
 use crate::paths;
 use crate::pattern::regex;
-use crate::recipe::{Project, Purpose};
+use crate::recipe::{self, Project, Purpose, Seat, Weight};
 use crate::rubric::{LIMIT_MINUTES, pull_request_jobs};
 
 const WORKFLOWS: &str = ".github/workflows";
@@ -72,7 +72,12 @@ pub(super) fn add(
 ) -> Option<()> {
     let (facts, provider) = (ground.facts, provider(ground)?);
     let mut by_install: BTreeMap<(&str, &str), Vec<&Job<'_, '_>>> = BTreeMap::new();
-    jobs.iter().for_each(|job| by_install.entry((job.project.top, job.project.part.stack_id())).or_default().push(job));
+    for job in jobs {
+        // The tools of a small nested module fetch what it needs, so it shares the app's job.
+        let project = job.project;
+        let top = if project.package.weight == Weight::Side { project.part.app } else { project.top };
+        by_install.entry((top, project.part.stack_id())).or_default().push(job);
+    }
     let mut texts = Vec::new();
     for (index, jobs) in by_install.values().enumerate() {
         let (project, mut seen) = (jobs[0].project, BTreeSet::new());
@@ -145,9 +150,11 @@ pub(super) fn run_tests(ground: &Ground<'_, '_>, signal: &Signal, trigger: Trigg
         patch.edit(facts, path, |text| add_trigger(text, trigger, &ground.forge.default_branch)).map(|()| draft(patch))
     };
     let new_pipeline = || {
-        let projects = if trigger == Trigger::Push { ground.failing(signal) } else { ground.projects.iter().collect() };
+        let mut projects =
+            if trigger == Trigger::Push { ground.failing(signal) } else { ground.projects.iter().collect() };
+        projects.retain(|project| project.can_run_in_ci());
         let jobs = |purpose| -> Vec<Job<'_, '_>> {
-            let steps = projects.iter().filter_map(|project| Some((*project, project.step(purpose, false)?)));
+            let steps = recipe::by_part(&projects, purpose, Seat::Ci).into_iter().flatten();
             steps.map(|(project, step)| Job { project, dir: step.dir, command: step.text }).collect()
         };
         let jobs = Some(jobs(Purpose::Test)).filter(|it| !it.is_empty()).unwrap_or_else(|| jobs(Purpose::Lint));

@@ -3,14 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::environment::copies;
-use super::markdown::{Page, code, inert};
+use super::markdown::{Page, code, inert, is_as_it_looks};
 use super::{Draft, Ground, descriptions};
 use crate::catalog::Signal;
 use crate::facts::docs::Document;
-use crate::fix::patch::{Patch, is_plain};
+use crate::fix::patch::Patch;
 use crate::paths;
 use crate::pattern::regex;
-use crate::recipe::{self, Purpose, Step};
+use crate::recipe::{self, Purpose, Seat, Step};
+
+/// For each purpose.
+const MAX_COMMANDS: usize = 6;
 
 pub(super) fn setup_steps(ground: &Ground<'_, '_>, signal: &Signal) -> Option<Draft> {
     let (facts, mut page, mut patch) = (ground.facts, Page::default(), Patch::default());
@@ -71,7 +74,8 @@ fn needs(ground: &Ground<'_, '_>) -> Option<String> {
 fn section(ground: &Ground<'_, '_>, page: &mut Page, title: &str, needs: &str) -> Option<()> {
     let typed = |step: &Step| if step.dir.is_empty() { step.text.clone() } else { format!("({})", step.from("")) };
     let commands = |purposes: &[Purpose]| -> Vec<String> {
-        recipe::steps(&ground.projects, purposes).iter().map(typed).filter(|it| is_plain(it)).take(6).collect()
+        let steps = recipe::steps_within(&Vec::from_iter(&ground.projects), purposes, Seat::Root, MAX_COMMANDS);
+        steps.iter().map(typed).filter(|it| is_as_it_looks(it)).collect()
     };
     let (copied, listed) = copies(ground.facts);
     let setup = [

@@ -9,7 +9,7 @@ use crate::catalog::{Scope, Signal};
 use crate::facts::layout;
 use crate::facts::linters::{golangci_config, python::ruff_layers, rust::lints_table};
 use crate::paths;
-use crate::recipe::{Action, Place, Project, Recipe, Remedy, quoted};
+use crate::recipe::{Action, Place, Project, Recipe, Remedy, Weight, quoted};
 
 /// How far down each part's list of remedies the drafts go.
 const ROUNDS: usize = 3;
@@ -34,7 +34,9 @@ pub(super) fn applicable<'p>(
         std::iter::once(project.recipe).chain((!std::ptr::eq(project.recipe, catch_all)).then_some(catch_all));
     recipes.filter_map(|recipe| recipe.fixes.get(&signal.id)).flatten().filter(move |remedy| {
         let mut tools = remedy.with.iter().filter_map(|id| facts.catalog.tool(id));
-        (remedy.with.is_empty() || tools.any(|tool| project.depends_on(tool) || project.runs(tool)))
+        // A hook or `npx` fetches a tool for itself, which does not help a new task or job to find it.
+        let starts_it = matches!(remedy.action, Action::Task { .. } | Action::Ci(_));
+        (remedy.with.is_empty() || tools.any(|tool| project.depends_on(tool) || (!starts_it && project.runs(tool))))
             && remedy
                 .in_ci
                 .as_ref()
@@ -52,9 +54,15 @@ pub(super) fn drafts(ground: &Ground<'_, '_>, signal: &Signal) -> Vec<Option<Dra
                 let mut next = work.clone();
                 next.apply(ground, project, remedy).map(|()| next)
             };
-            match applicable(project, signal).filter_map(attempt).take(skipped + 1).last() {
+            // A smaller package is checked along with the others, but gets no settings of its own.
+            let is_main = project.package.weight == Weight::Main;
+            let suits = |remedy: &&Remedy| {
+                let is_a_check = matches!(remedy.action, Action::Script { .. } | Action::Ci(_));
+                is_main || (is_a_check && !project.package.sources.is_empty())
+            };
+            match applicable(project, signal).take_while(suits).filter_map(attempt).take(skipped + 1).last() {
                 Some(next) => work = next,
-                None if signal.scope == Scope::App => return None,
+                None if signal.scope == Scope::App && is_main => return None,
                 None => {}
             }
         }
@@ -103,6 +111,10 @@ impl<'p, 'a> Work<'p, 'a> {
             }
             Action::Append { file, text } => {
                 let path = facts.tree.nearest(dir, &[file]).map_or_else(|| paths::child(dir, file), str::to_owned);
+                // The folder is named from the project, and in a file above would hide every other project's tests.
+                if text.contains("{sole_tests}") && paths::parent(&path) != project.root {
+                    return None;
+                }
                 patch.append(facts, &path, 2, &fill(text)?)?;
                 NewCheck::CanFail
             }

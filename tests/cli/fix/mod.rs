@@ -2,6 +2,7 @@
 
 mod branches;
 mod collection_errors;
+mod commands;
 mod documents;
 mod gitlab;
 mod invisible_text;

@@ -1,0 +1,218 @@
+//! The search for one project's command for one purpose. Each candidate is traced before it is named.
+
+use super::packages::tools_stop_at_manifests;
+use super::{Project, Purpose, Recipe, Step, Usual, quoted};
+use crate::catalog::{BuildStep, Reach, Role, Tool};
+use crate::facts::graph::{Invocation, Kind, locate};
+use crate::facts::tasks::Runner;
+use crate::paths;
+use crate::rubric::has_what_it_needs;
+
+/// Where a command will be typed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Seat {
+    /// At the repository's root, where one that serves many projects is best.
+    Root,
+    /// In the app, where its own is best.
+    App,
+    /// Like `Root`, on a CI machine that has only the runtime and what the project's install brings.
+    Ci,
+}
+
+impl<'a> Project<'_, 'a> {
+    pub(crate) fn step(&self, purpose: Purpose, seat: Seat) -> Option<Step> {
+        match purpose {
+            Purpose::Install => return Some(Step::new(purpose, self.top, self.word("install")?)),
+            Purpose::Build if self.part.stack.is_some_and(|stack| stack.build_step == BuildStep::Never) => return None,
+            Purpose::Test if !self.package.has_tests => return None,
+            _ => {}
+        }
+        let mut dirs = vec!["", self.top, self.part.app, self.root];
+        dirs.sort_by_key(|dir| dir.len());
+        dirs.dedup();
+        if seat == Seat::App {
+            dirs.reverse();
+        }
+        let mut tasks = dirs.iter().flat_map(|dir| self.tasks_in(dir, purpose, seat));
+        if let Some(task) = tasks.find(|task| self.is_served_by(task)) {
+            return Some(task);
+        }
+        // With no solution, only the test project itself runs the tests.
+        if self.recipe.looks_up && purpose == Purpose::Test && self.word("marker").is_none() {
+            let (dir, _) = self.facts.dotnet_test_projects(self.part).into_iter().next()?;
+            return Some(Step::new(purpose, "", format!("dotnet test {}", quoted(paths::shown(dir)))));
+        }
+        // A project's tests may lie in a sibling, which only the solution above both reaches.
+        let only_top = self.recipe.looks_up && purpose == Purpose::Test;
+        dirs.retain(|dir| *dir == self.top || (*dir == self.root && !only_top));
+        let is_ready = |tool: &Tool| match purpose {
+            Purpose::Build | Purpose::Test => tool.toolchain || self.depends_on(tool),
+            _ => !tool.toolchain && self.depends_on(tool),
+        };
+        self.first_usual(&self.recipe.usual, purpose, &dirs, &|tool| self.runs(tool))
+            .or_else(|| self.first_usual(&self.recipe.usual, purpose, &dirs, &is_ready))
+            .or_else(|| self.first_usual(&Recipe::catch_all().usual, purpose, &dirs, &|_| true))
+            .or_else(|| self.first_usual(&self.recipe.always, purpose, &dirs, &|_| true))
+    }
+
+    fn first_usual(
+        &self,
+        candidates: &[Usual],
+        purpose: Purpose,
+        dirs: &[&str],
+        is_wanted: &dyn Fn(&Tool) -> bool,
+    ) -> Option<Step> {
+        for usual in candidates.iter().filter(|usual| !usual.only_tests || purpose == Purpose::Test) {
+            let Some(text) = self.fill(&usual.run) else { continue };
+            for &dir in dirs.iter().filter(|dir| self.can_run_in(usual, dir)) {
+                let fits = |tool: &Tool| {
+                    is_wanted(tool)
+                        && (tool.toolchain || !usual.starts_an_installed_tool() || self.depends_on(tool))
+                        && (dir == self.root || self.is_shared(tool))
+                        && has_what_it_needs(self.facts, self.part, tool)
+                };
+                let step = Step::new(purpose, dir, text.clone());
+                if self.is_served_with(&step, &fits) {
+                    return Some(step);
+                }
+            }
+        }
+        None
+    }
+
+    /// Whether the files and packages are there that a stack's usual command takes for granted.
+    fn can_run_in(&self, usual: &Usual, dir: &str) -> bool {
+        let facts = self.facts;
+        let is_fit = |path: &'a str| usual.matches.as_ref().is_none_or(|pattern| pattern.is_match(&facts.code(path)));
+        (dir == self.root || !usual.names_own_paths())
+            && (usual.files.is_empty() || facts.tree.find_all(dir, &usual.files).into_iter().any(is_fit))
+            && (usual.packages.is_empty() || self.installs(&usual.packages))
+    }
+
+    /// Whether a command works, and does its job for this project.
+    pub(super) fn is_served_by(&self, step: &Step) -> bool {
+        self.is_served_with(step, &|_| true)
+    }
+
+    fn is_served_with(&self, step: &Step, is_wanted: &dyn Fn(&Tool) -> bool) -> bool {
+        let run = self.facts.trace(&step.dir, &step.text);
+        let serves = |invocation: &Invocation<'a>| {
+            self.serves(invocation, step.purpose)
+                && (invocation.tools.is_empty() || invocation.tools.iter().any(|tool| is_wanted(tool)))
+        };
+        !run.iter().any(|invocation| self.would_fail(invocation)) && run.iter().any(serves)
+    }
+
+    fn would_fail(&self, invocation: &Invocation<'a>) -> bool {
+        if invocation.kind == Kind::Dangling {
+            // A Makefile's conditions are not evaluated, so a target that an inner make lacks may never be asked for.
+            return invocation.depth == 0 || invocation.program() != "make";
+        }
+        // Where tools are installed per project, one that is not declared is not on the machine either.
+        let Some(stack) = self.part.stack.filter(|stack| stack.local_tools) else { return false };
+        let is_the_stacks = invocation.tools.iter().any(|tool| tool.packages_from == [stack.id.as_str()]);
+        is_the_stacks && !invocation.advisory && !self.facts.resolves(invocation)
+    }
+
+    fn serves(&self, invocation: &Invocation<'a>, purpose: Purpose) -> bool {
+        let facts = self.facts;
+        let covering: Vec<&Tool> =
+            invocation.tools.iter().copied().filter(|tool| self.is_covered(invocation, tool)).collect();
+        let checks =
+            covering.iter().any(|tool| tool.has_role(Role::Format) && tool.only_checks(&invocation.arguments()));
+        let has_role = covering.iter().any(|tool| tool.has_role(purpose.role()))
+            || facts.covers_in_role(invocation, purpose.role(), self.part);
+        let does_the_job = match purpose {
+            Purpose::CheckFormat => checks,
+            Purpose::Format => has_role && !checks && !invocation.tools.is_empty(),
+            Purpose::Analyze => {
+                has_role || covering.iter().any(|tool| tool.reach == Reach::Tsconfig && tool.roles.is_empty())
+            }
+            _ => has_role,
+        };
+        does_the_job && facts.resolves(invocation) && self.is_aimed_here(invocation, purpose)
+    }
+
+    fn is_covered(&self, invocation: &Invocation<'a>, tool: &Tool) -> bool {
+        // A scan asks only about the packages with most of the code, and these tools take in no other.
+        let is_in_smaller_package = !self.part.roots.contains(&self.root)
+            && invocation.directory == self.root
+            && matches!(tool.reach, Reach::Go | Reach::Cargo | Reach::Modules)
+            && tool.handles(self.part.extension);
+        is_in_smaller_package || self.facts.covers(invocation, tool, self.part)
+    }
+
+    /// Where the part has several packages, whether the invocation is for this one.
+    fn is_aimed_here(&self, invocation: &Invocation<'a>, purpose: Purpose) -> bool {
+        let dir = invocation.directory.as_str();
+        if self.neighbours.is_empty() || dir == self.top {
+            return true;
+        }
+        if paths::is_within(dir, self.root) {
+            let mut nested = self.neighbours.iter().filter(|other| paths::is_within(other, self.root));
+            return !nested.any(|other| paths::is_within(dir, other));
+        }
+        if self.part.stack.is_some_and(|stack| tools_stop_at_manifests(self.facts, stack)) {
+            return false;
+        }
+        let arguments = invocation.words[1..].iter().filter_map(|word| locate(dir, word));
+        let named: Vec<String> =
+            arguments.filter(|path| path != dir && self.facts.tree.directory(path).is_some()).collect();
+        if named.is_empty() {
+            // A linter walks down into the package, but its tests need its own install.
+            return paths::is_within(self.root, dir) && purpose != Purpose::Test;
+        }
+        named.iter().any(|path| paths::is_within(path, self.root) || paths::is_within(self.root, path))
+    }
+
+    /// The tasks and scripts in `dir` whose name announces the purpose.
+    fn tasks_in(&self, dir: &str, purpose: Purpose, seat: Seat) -> Vec<Step> {
+        let tree = &self.facts.tree;
+        let mut commands = Vec::new();
+        for name in purpose.names() {
+            for runner in Runner::ALL.into_iter().filter(|runner| self.has_task(dir, *runner, name)) {
+                if let Some(starter) = self.starter(runner, seat) {
+                    commands.push(format!("{starter} {name}"));
+                }
+            }
+            let patterns = ["script", "scripts", "bin"].map(|it| [format!("{it}/{name}"), format!("{it}/{name}.sh")]);
+            for path in tree.find_all(dir, patterns.as_flattened()) {
+                let Some(relative) = paths::strip(path, dir) else { continue };
+                if tree.is_executable(path) {
+                    commands.push(quoted(relative));
+                } else if path.ends_with(".sh") {
+                    commands.push(format!("bash {}", quoted(relative)));
+                }
+            }
+        }
+        commands.into_iter().map(|text| Step::new(purpose, dir, text)).collect()
+    }
+
+    /// Whether the runner itself would find the task in a fresh clone.
+    fn has_task(&self, dir: &str, runner: Runner, name: &str) -> bool {
+        let Some(file) = self.facts.task_file(dir, runner).filter(|file| file.defines(name)) else { return false };
+        match runner {
+            // The targets of nx are read as scripts too.
+            Runner::Npm => self.facts.tree.data(&paths::child(dir, "package.json"))["scripts"][name].exists(),
+            // A template is no Makefile until the project is configured.
+            Runner::Make => paths::extension(file.path).is_empty(),
+            _ => true,
+        }
+    }
+
+    /// What a person types before a task's name in this project.
+    fn starter(&self, runner: Runner, seat: Seat) -> Option<String> {
+        let program = runner.command().split(' ').next().unwrap_or_default();
+        let packages = [program, &program.replace("poe", "poethepoet")];
+        match runner {
+            Runner::Npm => self.word("script"),
+            Runner::Composer => Some("composer run".to_owned()),
+            Runner::Tox | Runner::Nox | Runner::Invoke | Runner::Poe | Runner::Rake if self.installs(&packages) => {
+                self.fill(&format!("{{exec}} {}", runner.command()))
+            }
+            Runner::Make | Runner::Cargo => Some(runner.command().to_owned()),
+            _ if seat == Seat::Ci && self.word("exec").as_deref() != Some(runner.command()) => None,
+            _ => Some(runner.command().to_owned()),
+        }
+    }
+}
