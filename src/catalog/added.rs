@@ -19,6 +19,14 @@ pub(super) fn confine(stack: &mut Stack, catalog: &Catalog) -> Result<(), String
         }
     }
     stack.is_added = true;
+    let every_stack: Vec<String> = catalog.stacks.iter().map(|known| known.id.clone()).collect();
+    let tools = stack.tools.iter_mut().filter_map(Arc::get_mut).map(|tool| &mut tool.packages_from);
+    for sources in tools.chain([&mut stack.packages_from]) {
+        if sources.is_empty() {
+            sources.clone_from(&every_stack);
+        }
+        sources.push(stack.id.clone());
+    }
     stack.actions.retain(|name, _| catalog.action(name).is_none());
     stack.caches.retain(|name, _| catalog.cache(name).is_none());
     stack.hooks.retain(|id, _| catalog.hook(id).is_none());

@@ -13,7 +13,8 @@ use super::fleet_merge::merged;
 use super::{gates, output, scan};
 use crate::config::Gates;
 use crate::report::fleet::{Fleet, Member, Shard};
-use crate::report::{Report, html, printable};
+use crate::report::{Report, html};
+use crate::shown::printable;
 use crate::snapshot::Selection;
 use crate::threads;
 

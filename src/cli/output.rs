@@ -12,7 +12,8 @@ use super::arguments::{Format, Output};
 use crate::catalog::{Catalog, Group};
 use crate::evidence::Warning;
 use crate::files;
-use crate::report::{Report, annotations, badge, html, markdown, printable, sarif, text};
+use crate::report::{Report, annotations, badge, html, markdown, sarif, text};
+use crate::shown::printable;
 
 /// Colour is dropped unless stdout is a terminal that wants it. A reader that has left is no error.
 pub(super) fn print(text: &str) -> Result<()> {

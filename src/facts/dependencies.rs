@@ -86,9 +86,11 @@ impl<'a> Facts<'a> {
 
     /// Whether a package of one stack can be what is looked for in `stacks`. The gem `mocha` is not npm's.
     fn is_among(&self, stack_id: &str, stacks: &[String]) -> bool {
-        stacks.is_empty()
-            || stacks.iter().any(|it| it == stack_id)
-            || self.catalog.stack(stack_id).is_none_or(|stack| stack.packages_from.is_empty())
+        let stack = self.catalog.stack(stack_id);
+        // What a repository's own stack file declares provides only that stack's tools.
+        let gives_to_any =
+            stack.is_none_or(|stack| !stack.is_added && (stacks.is_empty() || stack.packages_from.is_empty()));
+        gives_to_any || stacks.iter().any(|it| it == stack_id)
     }
 
     /// Where a package that can be run from one of `dirs` comes from: a manifest, an install step or a lockfile.

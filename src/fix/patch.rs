@@ -156,5 +156,5 @@ fn lines_with_credentials(text: &str) -> BTreeSet<usize> {
 
 /// Whether a path or command can stand in a diff, a code span and a comment as it is.
 pub(super) fn is_plain(text: &str) -> bool {
-    crate::report::printable(text) == text && !text.contains(['`', '"', '\\', '\u{fffd}']) && !text.contains("${{")
+    crate::shown::printable(text) == text && !text.contains(['`', '"', '\\', '\u{fffd}']) && !text.contains("${{")
 }

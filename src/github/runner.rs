@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 
-use crate::report::printable;
+use crate::shown::printable;
 
 /// A larger summary is dropped whole.
 const MAX_SUMMARY_BYTES: usize = 1 << 20;

@@ -1,8 +1,9 @@
 //! GitHub's workflow commands, which it shows on the lines of a pull request.
 
 use super::changes::{merged, message};
-use super::{ChangeKind, Finding, Report, printable};
+use super::{ChangeKind, Finding, Report};
 use crate::catalog::Group;
+use crate::shown::printable;
 
 /// GitHub shows this many of each severity from one step, and drops the rest without a word.
 const PER_SEVERITY: usize = 10;

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM, GOOD};
-use super::{Change, ChangeKind, Finding, Report, printable};
+use super::{Change, ChangeKind, Finding, Report};
 use crate::evidence::list;
+use crate::shown::printable;
 
 const MAX_LISTED: usize = 20;
 

@@ -2,10 +2,11 @@
 
 use super::markdown::prose;
 use super::text::{BAD, BOLD, DIM, GOOD};
-use super::{Finding, Report, SignalReport, printable};
+use super::{Finding, Report, SignalReport};
 use crate::catalog::{Catalog, Group, Signal};
 use crate::config;
 use crate::evidence::Link;
+use crate::shown::printable;
 
 const WIDTH: usize = 100;
 

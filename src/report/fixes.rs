@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Report;
 use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM, GOOD};
-use super::{Report, printable};
 use crate::catalog::Group;
 use crate::evidence::list;
+use crate::shown::printable;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Branch {

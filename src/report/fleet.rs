@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM};
-use super::{Report, SignalReport, printable};
+use super::{Report, SignalReport};
 use crate::catalog::Group;
 use crate::evidence::list;
 use crate::rubric::Cause;
+use crate::shown::printable;
 
 pub(crate) const SCHEMA: &str = "readylint.fleet.v1";
 

@@ -1,8 +1,9 @@
 //! The report as a Markdown page.
 
-use super::{Finding, Report, printable};
+use super::{Finding, Report};
 use crate::catalog::Group;
 use crate::evidence::list;
+use crate::shown::printable;
 
 /// Text from a repository as inert Markdown: no markup, no HTML, no table cell, no mention and no link.
 pub(crate) fn escape(text: &str) -> String {

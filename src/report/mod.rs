@@ -19,7 +19,6 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use crate::shown::printable;
 pub(crate) use assemble::assemble;
 pub(crate) use score::Score;
 

@@ -8,8 +8,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub(crate) use fleet::render as fleet;
 pub(crate) use repository::render as repository;
 
-use super::{Score, SignalReport, printable};
+use super::{Score, SignalReport};
 use crate::catalog::{Catalog, Group};
+use crate::shown::printable;
 
 /// Should escaping ever fail, the browser still loads and runs nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

@@ -9,7 +9,8 @@ use crate::catalog::{Group, Scope};
 use crate::evidence::{Link, list};
 use crate::report::changes::{merged, message};
 use crate::report::text::GAP_ORDER;
-use crate::report::{ChangeKind, Finding, Report, Score, SignalReport, printable};
+use crate::report::{ChangeKind, Finding, Report, Score, SignalReport};
+use crate::shown::printable;
 
 /// For each signal: how many kinds of gap are listed, and how many apps' chains.
 const MAX_GAPS: usize = 20;
