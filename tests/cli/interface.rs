@@ -215,3 +215,19 @@ fn a_fingerprint_survives_moving_lines() {
     assert_eq!((&before["location"]["line"], &after["location"]["line"]), (&json!(3), &json!(5)));
     assert_eq!(before["fingerprint"], after["fingerprint"]);
 }
+
+#[test]
+fn the_schema_accepts_a_report_and_refuses_a_changed_one() {
+    let report = Repository::with(&[("go.mod", "module till\n"), ("till.go", "package till\n"), ("package.json", "{")])
+        .scan(&["--fail-level", "1"]);
+    assert_eq!(crate::schema::validate(&report), Ok(()));
+    for (pointer, wrong) in [
+        ("/score/level", serde_json::json!(6)),
+        ("/signals", serde_json::json!([])),
+        ("/findings/0/cause", serde_json::json!("odd")),
+    ] {
+        let mut changed = report.clone();
+        *changed.pointer_mut(pointer).unwrap() = wrong;
+        assert!(crate::schema::validate(&changed).is_err(), "{pointer}");
+    }
+}

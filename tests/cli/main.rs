@@ -10,7 +10,6 @@ mod configuration;
 mod credentials;
 mod determinism;
 mod fix;
-mod fixtures;
 mod fleet;
 mod hook;
 mod interface;

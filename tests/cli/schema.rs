@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
-use crate::repository::{Repository, readylint, succeed};
+use crate::repository::{readylint, succeed};
 
 pub fn validate(report: &Value) -> Result<(), String> {
     static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
@@ -25,17 +25,5 @@ fn close(schema: &mut Value) {
         Value::Object(fields) => fields.values_mut().for_each(close),
         Value::Array(items) => items.iter_mut().for_each(close),
         _ => {}
-    }
-}
-
-#[test]
-fn the_schema_accepts_a_report_and_refuses_a_changed_one() {
-    let report = Repository::with(&[("go.mod", "module till\n"), ("till.go", "package till\n"), ("package.json", "{")])
-        .scan(&["--fail-level", "1"]);
-    assert_eq!(validate(&report), Ok(()));
-    for (pointer, wrong) in [("/score/level", json!(6)), ("/signals", json!([])), ("/findings/0/cause", json!("odd"))] {
-        let mut changed = report.clone();
-        *changed.pointer_mut(pointer).unwrap() = wrong;
-        assert!(validate(&changed).is_err(), "{pointer}");
     }
 }
