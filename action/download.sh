@@ -33,7 +33,7 @@ asset=readylint-$target$suffix
 
 # hashFiles() sees only the workspace, and a ref such as `main` moves, so the sources are hashed here.
 sources=$(
-  find Cargo.toml Cargo.lock build.rs action/build.sh ars masking recipes schema signals site src stacks -type f -print0 |
+  find Cargo.toml Cargo.lock build.rs action/build.sh ars masking programs recipes schema signals site src stacks -type f -print0 |
     LC_ALL=C sort -z | xargs -0 "${sha256[@]}" | digest
 )
 # A build links the system's C library, so jobs on different images must not share one.

@@ -69,7 +69,7 @@ pub(crate) fn scan(request: &Request<'_>, visit: impl FnOnce() -> Result<Option<
     if let Some(path) = request.source {
         let snapshot = Target::at(path)?.open(request.selection)?;
         let rules = Rules::of(&*snapshot, Catalog::built_in())?;
-        let facts = rules.facts(&*snapshot).keeping_every_command();
+        let facts = rules.facts(&*snapshot);
         let (found, tools) = source::measure(&facts);
         measured.extend(found);
         (authored, warnings) = (Some(tools), facts.tree.warnings());

@@ -10,6 +10,7 @@ pub(crate) mod docs;
 pub(crate) mod graph;
 pub(crate) mod layout;
 pub(crate) mod linters;
+pub(crate) mod loss;
 pub(crate) mod services;
 pub(crate) mod shared;
 pub(crate) mod tasks;
@@ -44,8 +45,6 @@ pub(crate) struct Facts<'a> {
     pub(crate) tree: Tree<'a>,
     pub(crate) catalog: &'a Catalog,
     pub(crate) config: &'a Config,
-    /// Whether `Graph::typed` and `Ci::calls` are filled, which the 30 signals do not need.
-    keeps_every_command: bool,
     code: Memo<&'a str, Arc<str>>,
     workspaces: OnceCell<Vec<workspaces::Workspace<'a>>>,
     apps: OnceCell<apps::Apps<'a>>,
@@ -103,7 +102,6 @@ impl<'a> Facts<'a> {
             tree,
             catalog,
             config,
-            keeps_every_command: false,
             code: Memo::default(),
             workspaces: OnceCell::new(),
             apps: OnceCell::new(),
@@ -134,10 +132,6 @@ impl<'a> Facts<'a> {
             own_files: Memo::default(),
             eslint_configs: Memo::default(),
         }
-    }
-
-    pub(crate) fn keeping_every_command(self) -> Self {
-        Self { keeps_every_command: true, ..self }
     }
 
     /// What `compute` gave when this question was first asked about `subject`. Many apps ask the same ones.

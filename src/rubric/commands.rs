@@ -82,13 +82,15 @@ fn attempt<'a>(
     if clause.in_ci && !graph.is_in_ci(invocation) {
         return miss(Nearness::Runs, format!("{name} is declared, but CI does not run it"));
     }
-    if clause.can_fail && invocation.advisory {
-        return miss(Nearness::Runs, format!("{name} runs, but its failure is swallowed"));
+    if clause.can_fail
+        && let Some(loss) = graph.loss(invocation)
+    {
+        return miss(Nearness::Runs, format!("{name} runs, but its failure is swallowed {loss}"));
     }
     let mut noticed = None;
     if clause.checks && !tool.only_checks(&invocation.arguments()) {
         noticed = change_check(facts, invocation);
-        let is_hook_in_ci = invocation.is_hook && graph.is_in_ci(invocation) && !invocation.advisory;
+        let is_hook_in_ci = invocation.is_hook && graph.is_in_ci(invocation) && graph.can_fail(invocation);
         if noticed.is_none() && !is_hook_in_ci {
             let flag = invocation
                 .words
@@ -105,23 +107,30 @@ fn attempt<'a>(
 
 /// The later command of the same CI job that fails when files have changed.
 pub(super) fn change_check<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -> Option<Link> {
-    let later: Vec<_> = facts.graph().later_in_job(invocation).filter(|it| !it.advisory).collect();
+    let graph = facts.graph();
+    let later: Vec<_> = graph.later_in_job(invocation).collect();
     let fails_on_change = |(index, it): &(usize, &&Invocation<'a>)| {
         let arguments = it.arguments();
+        // Its status or its output decides a `test` or an `exit` that follows.
         let is_tested = || {
-            later[*index..].iter().take(8).any(|next| {
-                next.entry == it.entry
-                    && (next.program() == "exit" && next.arguments() != "0"
-                        || next.statement == it.statement
-                            && next.program() == "test"
-                            && next.arguments().starts_with("-z"))
+            let mut following = later[*index..].iter().take(8).filter(|next| next.entry == it.entry);
+            following.any(|next| {
+                let decides = match next.program() {
+                    "exit" => next.arguments() != "0",
+                    "test" => next.statement == it.statement && next.arguments().starts_with("-z"),
+                    _ => false,
+                };
+                decides && graph.can_fail(next)
             })
         };
+        let commits = || later.iter().any(|it| it.program() == "git" && it.arguments().starts_with("commit"));
+        let has_status = || {
+            regex!(r"\bdiff\b.*--exit-code").is_match(&arguments)
+                || (regex!(r"\bdiff\b.*--quiet").is_match(&arguments) && !commits())
+        };
         it.program() == "git"
-            && (regex!(r"\bdiff\b.*--exit-code").is_match(&arguments)
-                || (regex!(r"\bdiff\b|\bstatus\b").is_match(&arguments) && is_tested())
-                || (regex!(r"\bdiff\b.*--quiet").is_match(&arguments)
-                    && !later.iter().any(|it| it.program() == "git" && it.arguments().starts_with("commit"))))
+            && ((has_status() && graph.can_fail(it))
+                || (regex!(r"\bdiff\b|\bstatus\b").is_match(&arguments) && is_tested()))
     };
     later.iter().enumerate().find(fails_on_change).and_then(|(_, it)| it.last_link())
 }

@@ -47,7 +47,7 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
             .to_owned(),
         job: Some(call.job),
         checks_a_change: call.step.triggers != Triggers::default(),
-        is_advisory: call.step.advisory,
+        is_advisory: call.step.loss.is_some(),
         is_hook: false,
         chain: [&call.step.via[..], std::slice::from_ref(&call.link)].concat(),
     });
@@ -60,7 +60,7 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
         directory: directory_of(facts, &it.words, &it.directory),
         job: graph.job_of(it).map(|(job, _)| job),
         checks_a_change: graph.job_of(it).is_none_or(|(_, triggers)| triggers != Triggers::default()),
-        is_advisory: it.advisory || it.is_status_dropped,
+        is_advisory: !graph.can_fail(it),
         is_hook: it.is_hook,
         chain: it.chain(),
     });

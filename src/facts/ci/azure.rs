@@ -7,8 +7,10 @@ use super::{
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
+use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::paths;
 use crate::pattern::regex;
 
@@ -127,7 +129,11 @@ impl<'a> Reader<'_, 'a> {
         }
         let mut scope = outer.clone();
         scope.step.environment.extend(parameters(&node["variables"]).into_iter().chain(variables(&node["env"])));
-        scope.step.advisory |= node["continueOnError"].is_true();
+        if node["continueOnError"].is_true() {
+            scope.step.loss = Some(Loss::by_setting("continueOnError", scope.file, node["continueOnError"].line));
+        }
+        let is_powershell = node["pwsh"].or(&node["powershell"]).exists();
+        scope.step.shell = if is_powershell { ShellOptions::POWERSHELL } else { ShellOptions::PLAIN };
         if regex!(r"ne\(variables\W+Build.Reason\W+PullRequest").is_match(node["condition"].str()) {
             scope.step.triggers.pull_request = false;
         }

@@ -4,15 +4,22 @@ use super::condition::evaluate;
 use super::{Ci, DEFAULT_BRANCHES, Job, Step, Triggers, excludes_default_branch, names_default_branch, variables};
 use crate::evidence::Link;
 use crate::facts::Facts;
+use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &[".buildkite/*.y*ml", "buildkite.y*ml", "buildkite/pipeline.y*ml"]) {
         if !facts.code(file).trim().is_empty() {
             ci.files.push(file);
             let pipeline = facts.tree.data(file);
-            let outer = Step { environment: variables(&pipeline["env"]), triggers: Triggers::BOTH, ..Step::default() };
+            let outer = Step {
+                environment: variables(&pipeline["env"]),
+                triggers: Triggers::BOTH,
+                shell: ShellOptions::ERREXIT,
+                ..Step::default()
+            };
             read_steps(ci, file, pipeline["steps"].or(&pipeline), &outer);
         }
     }
@@ -26,8 +33,9 @@ fn read_steps<'a>(ci: &mut Ci<'a>, file: &'a str, steps: &Node, outer: &Step<'a>
     {
         let mut step = Step { triggers: outer.triggers.and(triggers(node)), ..outer.clone() };
         step.environment.extend(variables(&node["env"]));
-        step.advisory = node["soft_fail"].is_true()
+        let is_soft = node["soft_fail"].is_true()
             || node.select("soft_fail.exit_status").iter().any(|it| matches!(it.str(), "*" | "1"));
+        step.loss = is_soft.then(|| Loss::by_setting("soft_fail", file, node["soft_fail"].line));
         read_steps(ci, file, &node["steps"], &step);
         let mut job =
             Job::new(file, Link::new(file, node.line, node["key"].or(&node["label"]).or(&node["name"]).str()));

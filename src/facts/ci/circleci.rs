@@ -8,6 +8,7 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::pattern::regex;
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
@@ -96,8 +97,12 @@ impl<'a> Reader<'_, 'a> {
         let definition = &self.config["jobs"][name];
         let mut job =
             Job::new(self.file, Link::new(self.file, if definition.exists() { definition.line } else { line }, name));
-        let mut template =
-            Step { triggers, pipefail: true, environment: variables(&definition["environment"]), ..Step::default() };
+        let mut template = Step {
+            triggers,
+            shell: ShellOptions::STRICT,
+            environment: variables(&definition["environment"]),
+            ..Step::default()
+        };
         let matrix = &options["matrix"]["parameters"];
         let is_parallel =
             definition["parallelism"].or(&options["parallelism"]).number().is_some_and(|count| count >= 2.0);

@@ -8,6 +8,7 @@ use super::{Ci, DEFAULT_BRANCHES, Job, MAX_DEPTH, MAX_ITEMS, Step, TOO_MANY_JOBS
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::pattern::{is_glob, wildcard};
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
@@ -38,7 +39,7 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
         };
         let mut template = Job::new(file, Link::new(file, 1, ""));
         template.pipeline_name = workflow["name"].str().to_owned();
-        let scope = Scope::new(Step { triggers, ..Step::default() }, &branches);
+        let scope = Scope::new(Step { triggers, shell: ShellOptions::ERREXIT, ..Step::default() }, &branches);
         read_jobs(facts, ci, file, &template, &scope, 0);
     }
 }
@@ -75,7 +76,7 @@ fn read_jobs<'a>(
         let matrix = &node["strategy"]["matrix"];
         let (cells, is_parallel) = cells(matrix);
         job.parallel = job.parallel.or(is_parallel.then(|| Link::new(file, matrix.line, "matrix")));
-        let scopes: Vec<Scope<'a, '_>> = cells.iter().filter_map(|cell| outer.for_job(node, cell)).collect();
+        let scopes: Vec<Scope<'a, '_>> = cells.iter().filter_map(|cell| outer.for_job(file, node, cell)).collect();
         let needs_absent_job =
             !node["if"].exists() && node["needs"].texts().iter().any(|it| workflow["jobs"][*it]["if"].is_false());
         if scopes.is_empty() || needs_absent_job {
@@ -115,7 +116,7 @@ fn call_workflow<'a>(
             facts.tree.warn(&call.path, call.line, format!("the workflow {target} is not committed"));
         } else {
             job.steps = ci.external_steps(facts, call.clone(), &scopes[0].step);
-            scopes[0].note_call(facts, ci, &call, node, job.steps.is_empty());
+            scopes[0].note_call(ci, &call, node, job.steps.is_empty());
             ci.jobs.push(job);
         }
         return;

@@ -9,8 +9,10 @@ use crate::catalog::{Action, Cache};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
+use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::parse::text::LineIndex;
 use crate::paths;
 use crate::pattern::{Captures, regex};
@@ -71,15 +73,17 @@ impl<'a, 'b> Scope<'a, 'b> {
         if let Some(directory) = node["working-directory"].text() {
             directory.clone_into(&mut self.step.directory);
         }
-        // Only a `bash` that is asked for by name has the option. PowerShell exits with the last program's status.
-        if let Some(shell) = node["shell"].text() {
-            self.step.pipefail = matches!(shell, "bash" | "pwsh" | "powershell") || shell.contains("pipefail");
-        }
+        self.step.shell = match node["shell"].text() {
+            None => self.step.shell,
+            Some("bash") => ShellOptions::STRICT,
+            Some("sh") => ShellOptions::ERREXIT,
+            Some(command) => ShellOptions::of_command(command.split_whitespace()),
+        };
         self
     }
 
     /// The scope inside a job or step. `None` where its `if` never holds.
-    fn inside(&self, node: &Node) -> Option<Self> {
+    fn inside(&self, file: &str, node: &Node) -> Option<Self> {
         let mut scope = self.with_environment(&node["env"]);
         if let Some(condition) = node["if"].text() {
             let may_hold = |event: Option<&str>, reference: Option<&str>| {
@@ -109,31 +113,30 @@ impl<'a, 'b> Scope<'a, 'b> {
             };
             scope.step.triggers = scope.step.triggers.and(triggers);
         }
-        scope.step.advisory |= evaluate(node["continue-on-error"].str(), &|name| scope.value(name)) == Some(true);
+        if evaluate(node["continue-on-error"].str(), &|name| scope.value(name)) == Some(true) {
+            scope.step.loss = Some(Loss::by_setting("continue-on-error", file, node["continue-on-error"].line));
+        }
         Some(scope)
     }
 
-    pub(super) fn for_job(&self, job: &Node, cell: &Environment) -> Option<Self> {
+    pub(super) fn for_job(&self, file: &str, job: &Node, cell: &Environment) -> Option<Self> {
         let mut scope = self.clone();
         scope.values.extend(cell.clone());
-        Some(scope.inside(job)?.running_as(&job["defaults"]["run"]))
+        Some(scope.inside(file, job)?.running_as(&job["defaults"]["run"]))
     }
 
     /// Notes a step or a job that `uses` something, for the job that is being read.
-    pub(super) fn note_call(&self, facts: &Facts<'a>, ci: &mut Ci<'a>, link: &Link, node: &Node, is_unread: bool) {
-        if facts.keeps_every_command {
-            let name = node["uses"].str().split('@').next().unwrap_or_default().to_owned();
-            let inputs =
-                variables(&node["with"]).into_iter().map(|(name, value)| (name, self.expand(&value))).collect();
-            ci.calls.push(Call {
-                name,
-                link: link.clone(),
-                inputs,
-                step: self.step.clone(),
-                job: ci.jobs.len(),
-                is_unread,
-            });
-        }
+    pub(super) fn note_call(&self, ci: &mut Ci<'a>, link: &Link, node: &Node, is_unread: bool) {
+        let name = node["uses"].str().split('@').next().unwrap_or_default().to_owned();
+        let inputs = variables(&node["with"]).into_iter().map(|(name, value)| (name, self.expand(&value))).collect();
+        ci.calls.push(Call {
+            name,
+            link: link.clone(),
+            inputs,
+            step: self.step.clone(),
+            job: ci.jobs.len(),
+            is_unread,
+        });
     }
 
     /// The scope inside a called workflow or action.
@@ -165,9 +168,9 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let mut checkout = String::new();
         for (index, node) in steps.items().iter().enumerate() {
             self.visited += 1;
-            let Some(mut scope) = outer.inside(node).filter(|_| self.visited < MAX_ITEMS * 4) else { continue };
+            let Some(mut scope) = outer.inside(file, node).filter(|_| self.visited < MAX_ITEMS * 4) else { continue };
             if is_raised_again(node, &steps.items()[index + 1..]) {
-                scope.step.advisory = outer.step.advisory;
+                scope.step.loss.clone_from(&outer.step.loss);
             }
             let (uses, with) = (&node["uses"], &node["with"]);
             if uses.str().starts_with("actions/checkout@") && !with["repository"].exists() {
@@ -178,6 +181,9 @@ impl<'r, 'a> StepReader<'r, 'a> {
                 let directory = scope.expand(&scope.step.directory);
                 scope.step.directory =
                     paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
+                let read = regex!(r"(?:\$\{?|\b(?:env|outputs)\.)([\w-]+)");
+                let names = [script, node["if"].str()].into_iter().flat_map(|text| read.captures_iter(text));
+                scope.step.asks_about = names.map(|found| found[1].to_owned()).collect();
                 let script = scope.expand(script);
                 if !matches!(node["shell"].str().split(' ').next(), Some("python" | "node" | "ruby" | "perl")) {
                     self.push(scope.step, ShellText::new(file, node["run"].text_line, &script));
@@ -204,7 +210,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let environment = std::mem::take(&mut step.environment);
         let is_repeat = |known: &Step<'a>| {
             known.scripts == step.scripts
-                && (&known.directory, known.triggers, known.advisory) == (&step.directory, step.triggers, step.advisory)
+                && (&known.directory, known.triggers, &known.loss, known.shell)
+                    == (&step.directory, step.triggers, &step.loss, step.shell)
                 && essence.iter().all(|(name, value)| known.environment.get(name) == Some(value))
         };
         if self.job.steps.len() < MAX_ITEMS && !self.job.steps.iter().any(is_repeat) {
@@ -231,7 +238,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
             inner.step.environment.insert("GITHUB_ACTION_PATH".to_owned(), own_path);
             return self.read(definition, &data["runs"]["steps"], inner, depth + 1);
         }
-        scope.note_call(self.facts, self.ci, &call, node, false);
+        scope.note_call(self.ci, &call, node, false);
         if let Some(declared) = self.facts.declared_steps(&call, &scope.step) {
             for mut step in declared {
                 let script = step.scripts.remove(0);

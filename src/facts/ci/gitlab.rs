@@ -9,8 +9,10 @@ use super::{
 };
 use crate::evidence::Link;
 use crate::facts::Facts;
+use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::pattern::{PathSet, is_glob, regex};
 
 /// GitLab itself refuses `extends` past eleven levels.
@@ -180,9 +182,10 @@ impl<'n, 'a> Pipeline<'n, 'a> {
         let template = Step {
             scripts: lines.into_iter().map(|(file, line)| ShellText::of(file, line)).collect(),
             triggers: self.triggers(name),
-            advisory: key("allow_failure").is_true()
-                || (key("when").str() == "manual" && !key("allow_failure").is_false()),
-            pipefail: true,
+            loss: (key("allow_failure").is_true()
+                || (key("when").str() == "manual" && !key("allow_failure").is_false()))
+            .then(|| Loss::by_setting("allow_failure", file, key("allow_failure").or(key("when")).line)),
+            shell: ShellOptions::STRICT,
             environment,
             // A job's image often is its tool.
             fetched: self.key(name, "image").is_some_and(|(_, image)| {

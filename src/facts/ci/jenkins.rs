@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::{Ci, Environment, Job, Step, Triggers, names_default_branch};
 use crate::evidence::Link;
 use crate::facts::Facts;
+use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::code::{Region, Syntax, closing_brace, region_at, string_literals};
+use crate::parse::shell::ShellOptions;
 use crate::parse::text::LineIndex;
 use crate::pattern::{Captures, Match, Regex, regex};
 
@@ -93,7 +95,9 @@ impl<'c> Script<'c> {
                     &script.as_str().replace("${env.", "${"),
                 )],
                 directory: around.flat_map(|(opening, _)| string_literals(opening)).collect::<Vec<_>>().join("/"),
-                advisory: call[0].contains("returnStatus") || forgiving.iter().any(|(_, range)| range.contains(&at)),
+                loss: (call[0].contains("returnStatus") || forgiving.iter().any(|(_, range)| range.contains(&at)))
+                    .then(|| Loss::by_setting("catchError", file, self.lines.line(at))),
+                shell: ShellOptions::ERREXIT,
                 environment: environment.clone(),
                 triggers,
                 ..Step::default()

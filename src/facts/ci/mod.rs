@@ -11,15 +11,17 @@ mod gitlab;
 mod gitlab_pipelines;
 mod jenkins;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) use gitlab_pipelines::{GitlabPipelines, Presence};
 
 use super::Facts;
+use super::loss::Loss;
 use super::tasks::ShellText;
 use crate::config;
 use crate::evidence::Link;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::parse::text::line_at;
 use crate::pattern::{Captures, Regex, wildcard};
 
@@ -109,9 +111,11 @@ pub(crate) struct Step<'a> {
     pub(crate) directory: String,
     pub(crate) environment: Environment,
     pub(crate) triggers: Triggers,
-    pub(crate) advisory: bool,
-    /// Whether its shell fails a pipe when any command in it fails.
-    pub(crate) pipefail: bool,
+    /// The setting by which its failure does not fail the pipeline.
+    pub(crate) loss: Option<Loss>,
+    pub(crate) shell: ShellOptions,
+    /// The variables and outputs that its condition and its script read, by their bare names.
+    pub(crate) asks_about: BTreeSet<String>,
     /// Whether an action or image brings the tool along.
     pub(crate) fetched: bool,
 }

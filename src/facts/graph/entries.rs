@@ -49,10 +49,13 @@ impl<'a> Walker<'_, 'a> {
                 let mut shell = Shell { directory, ..Shell::default() };
                 shell.variables = Rc::new(step.environment.clone());
                 shell.trail = step.via.iter().fold(Trail::default(), |trail, link| trail.then(link.clone()));
-                (shell.advisory, shell.fetched, shell.status.pipefail) = (step.advisory, step.fetched, step.pipefail);
+                (shell.failure, shell.fetched) = (shell.failure.lost(step.loss.clone()), step.fetched);
                 self.entry(Origin::Ci { job: index, triggers: step.triggers }, |walker| {
-                    step.scripts.iter().for_each(|script| walker.run_text(script, &mut shell));
+                    walker.run_texts(&step.scripts, step.shell, &mut shell);
                 });
+                if let Some(entry) = self.graph.entries.last_mut() {
+                    entry.asks_about.clone_from(&step.asks_about);
+                }
             }
         }
     }

@@ -51,7 +51,7 @@ impl<'a> Walker<'_, 'a> {
             _ => return false,
         };
         self.record(Kind::Task, words.to_vec(), shell);
-        if self.called.insert(format!("hooks {words:?} {}", shell.directory)) {
+        if self.is_new_call(format!("hooks {words:?} {}", shell.directory), &shell.failure) {
             hooks.iter().for_each(|hook| self.run_hook(hook, shell));
         }
         true

@@ -4,6 +4,7 @@ mod arguments;
 mod containers;
 mod entries;
 mod expand;
+mod failure;
 mod hook_runners;
 mod jvm;
 mod nearby;
@@ -14,10 +15,12 @@ mod purpose;
 mod reach;
 mod runners;
 mod scripts;
-mod status;
+mod statements;
 mod walker;
+mod windows;
 mod wrappers;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -29,6 +32,7 @@ pub(crate) use purpose::purpose_of;
 
 use super::Facts;
 use super::ci::{Environment, Triggers};
+use super::loss::Loss;
 use super::tasks::hooks::FileFilter;
 use super::tasks::{Runner, ShellText};
 use crate::catalog::{Role, Tool};
@@ -57,7 +61,7 @@ pub(crate) struct Graph<'a> {
     pub(crate) entries: Vec<Entry<'a>>,
     /// In the order in which each entry runs them.
     pub(crate) invocations: Vec<Invocation<'a>>,
-    /// Each command with all its words, wrappers and task runners included.
+    /// Each command of CI with all its words, wrappers and task runners included.
     pub(crate) typed: Vec<Invocation<'a>>,
     by_tool: HashMap<&'a str, Vec<usize>>,
     /// The entries of each page's commands, and of the tasks in each directory.
@@ -68,6 +72,8 @@ pub(crate) struct Graph<'a> {
 pub(crate) struct Entry<'a> {
     pub(crate) origin: Origin<'a>,
     pub(crate) invocations: Range<usize>,
+    /// For a CI step, the variables and outputs that its condition and its script read.
+    asks_about: BTreeSet<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -121,15 +127,13 @@ pub(crate) struct Invocation<'a> {
     pub(crate) depth: usize,
     /// Which of its entry's own commands led to it.
     pub(crate) statement: usize,
-    pub(crate) advisory: bool,
-    /// Its exit status is lost in a pipe or after `set +e`. Known only where every command is kept.
-    pub(crate) is_status_dropped: bool,
     /// Whether what runs it also fetches it.
     pub(crate) fetched: bool,
     /// The files of the hook that runs it.
     pub(crate) filter: Option<Rc<FileFilter>>,
     /// Whether a hook runner runs it, and so fails when it changes a file.
     pub(crate) is_hook: bool,
+    failure: failure::Failure,
     trail: Trail,
     reach: reach::Known,
 }
@@ -160,6 +164,11 @@ impl Invocation<'_> {
 
     pub(crate) fn last_link(&self) -> Option<Link> {
         self.trail.links().next().cloned()
+    }
+
+    /// What loses its failure within its own step or hook.
+    fn own_loss(&self) -> Option<&Loss> {
+        self.failure.loss(|_| false)
     }
 
     pub(crate) fn has_role(&self, role: Role) -> bool {
@@ -232,6 +241,34 @@ impl<'a> Graph<'a> {
         self.entries_at(path).filter_map(move |entry| match entry.origin {
             Origin::Doc { page, command } if page == path => Some((command, entry)),
             _ => None,
+        })
+    }
+
+    /// What keeps its failure from failing its job, hook or task. `None` where it can fail that.
+    pub(crate) fn loss<'i>(&self, invocation: &'i Invocation<'a>) -> Option<&'i Loss> {
+        invocation.failure.loss(|name| self.is_raised_again(invocation, name))
+    }
+
+    pub(crate) fn can_fail(&self, invocation: &Invocation<'a>) -> bool {
+        self.loss(invocation).is_none()
+    }
+
+    /// Whether a later step of the job can fail on a file or a variable in which a failure was noted.
+    fn is_raised_again(&self, invocation: &Invocation<'a>, name: &str) -> bool {
+        let Some((job, _)) = self.job_of(invocation) else { return false };
+        let is_same_job = |entry: &&Entry<'a>| matches!(entry.origin, Origin::Ci { job: other, .. } if other == job);
+        self.entries[invocation.entry + 1..].iter().take_while(is_same_job).any(|step| {
+            let commands = self.run_by(step);
+            let mut deciding = commands.iter().filter(|it| match it.program() {
+                "exit" => it.arguments() != "0",
+                "false" | "test" | "grep" => true,
+                _ => false,
+            });
+            let reads_it = step.asks_about.contains(name)
+                || commands
+                    .iter()
+                    .any(|it| matches!(it.program(), "test" | "grep") && it.words.iter().any(|word| word == name));
+            reads_it && deciding.any(|it| it.own_loss().is_none())
         })
     }
 

@@ -8,6 +8,7 @@ use super::arguments::{flag_values, has_flag, operands};
 use super::walker::{Shell, Walker};
 use super::{Kind, is_unknown, locate};
 use crate::catalog::{Reach, Role, Tool};
+use crate::facts::loss::Loss;
 use crate::facts::tsconfig::Setting;
 use crate::pattern::{regex, wildcard};
 
@@ -147,15 +148,16 @@ impl<'a> Walker<'_, 'a> {
         let does_nothing =
             is_utility(&words[0]) || is_unknown(&words[0]) || self.is_known_program(&words[0]) && !is_launcher(&words);
         let kind = if tools.is_empty() && does_nothing { Kind::Utility } else { Kind::Program };
-        let forgives = words.iter().any(|word| {
+        let forgiving = words.iter().find(|word| {
             matches!(
                 word.as_str(),
                 "--exit-zero" | "--no-exit-on-warn" | "--no-exit-on-error" | "--issues-exit-code=0" | "--no-fail"
             )
         });
+        let loss = forgiving.map(|switch| Loss::by_setting(switch, shell.path, shell.line));
         let invocation = self.record(kind, words, shell);
         invocation.tools = tools;
-        invocation.advisory |= forgives;
+        invocation.failure = invocation.failure.lost(loss);
     }
 }
 

@@ -76,7 +76,9 @@ impl<'a> Walker<'_, 'a> {
 
     fn make(&mut self, words: &[String], shell: &Shell<'a>) {
         let mut shell = self.moved(words, &["-C", "--directory"], shell);
-        shell.advisory |= has_flag(words, &["-i", "--ignore-errors"]);
+        if has_flag(words, &["-i", "--ignore-errors"]) {
+            shell.lose_by("--ignore-errors");
+        }
         let other = flag_values(words, &["-f", "--file"]).pop().and_then(|it| self.script_at(it, &shell));
         let dir = self.facts.tree.directory(&shell.directory);
         let file = match other.zip(dir) {
@@ -258,7 +260,7 @@ impl<'a> Walker<'_, 'a> {
         self.record(Kind::Task, words, shell).directory = file.dir.to_owned();
         if crate::facts::layout::is_vendored(file.path)
             || !self.may_continue(shell)
-            || !self.called.insert(format!("task {runner:?} {} {name} {arguments:?} {}", file.path, shell.advisory))
+            || !self.is_new_call(format!("task {runner:?} {} {name} {arguments:?}", file.path), &shell.failure)
         {
             return;
         }

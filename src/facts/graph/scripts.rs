@@ -5,7 +5,7 @@ use super::programs::program_name;
 use super::walker::{Shell, Walker};
 use super::{Kind, is_unknown, locate};
 use crate::facts::tasks::{Runner, ShellText, embedded};
-use crate::parse::text::logical_lines;
+use crate::parse::shell::ShellOptions;
 use crate::paths;
 use crate::pattern::{IgnoreRules, regex};
 
@@ -108,34 +108,18 @@ impl<'a> Walker<'_, 'a> {
         let start = self.graph.invocations.len();
         self.record(Kind::Script, line(&[path], arguments.unwrap_or_default()), shell);
         let is_opaque = crate::facts::layout::is_vendored(path) || paths::name(path) == "configure";
-        if is_opaque
-            || !self.called.insert(format!("script {path} {arguments:?} {} {}", shell.directory, shell.advisory))
-        {
+        if is_opaque || !self.is_new_call(format!("script {path} {arguments:?} {}", shell.directory), &shell.failure) {
             return;
         }
         let mut inner = Shell { script: path, ..shell.called(arguments) };
         if matches!(paths::extension(path), "ps1" | "cmd" | "bat") {
-            // These are not shell, but their plain command lines read the same.
-            for (number, text) in logical_lines(&self.facts.code(path).replace("`\n", "\\\n")) {
-                if let Some(literal) = regex!(r#"^\s*(?:\[\w+\])?\$(\w+)\s*=\s*["']([^"']*)["']"#).captures(&text) {
-                    inner.set(&literal[1], literal[2].to_owned());
-                }
-                let text = regex!(r"^\s*(?:exec\s*\{|&|call |@)?\s*&?").replace(&text, "").replace("$dotnet", "dotnet");
-                // PowerShell scripts wrap a tool in a function named `Invoke-Tool`, to check its exit code.
-                let wrapped = regex!(r"^Invoke-(\w+)( .*)")
-                    .captures(&text)
-                    .map(|it| (it[1].to_ascii_lowercase(), it[2].to_owned()));
-                let text =
-                    wrapped.filter(|(tool, _)| self.is_known_program(tool)).map_or(text, |(tool, rest)| tool + &rest);
-                if regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text)
-                    && !regex!(r"(?i)^(?:if|else|for|foreach|function|param|try|while|rem|switch|throw)\b")
-                        .is_match(&text)
-                {
-                    self.run_text(&ShellText::new(path, number, text.trim_end_matches(['}', ' '])), &mut inner);
-                }
-            }
+            let options = if paths::extension(path) == "ps1" { ShellOptions::POWERSHELL } else { ShellOptions::CMD };
+            self.run_text(&ShellText::new(path, 1, &self.facts.code(path)).in_shell(options), &mut inner);
         } else if self.is_shell_script(path) {
-            self.run_text(&ShellText::new(path, 1, &self.facts.tree.text(path)), &mut inner);
+            let text = self.facts.tree.text(path);
+            let first_line = text.strip_prefix("#!").and_then(|it| it.lines().next()).unwrap_or_default();
+            let options = shell.interpreter.unwrap_or_else(|| ShellOptions::of_command(first_line.split_whitespace()));
+            self.run_text(&ShellText::new(path, 1, &text).in_shell(options), &mut inner);
         } else {
             let language = self.facts.catalog.language_of(path).map(|_| paths::extension(path));
             self.graph.invocations[start].language =
@@ -182,12 +166,11 @@ impl<'a> Walker<'_, 'a> {
         };
         let ends_with =
             |letter: char| flags.iter().any(|flag| !flag.starts_with("--") && flag.len() < 6 && flag.ends_with(letter));
+        let is_shell = matches!(program, "sh" | "bash" | "zsh" | "dash" | "pwsh" | "powershell");
+        let interpreter = is_shell.then(|| ShellOptions::of_command(words[..=flags.len()].iter().map(String::as_str)));
+        let shell = &Shell { interpreter, ..shell.clone() };
         match program {
-            "sh" | "bash" | "zsh" | "dash" | "pwsh" | "powershell"
-                if ends_with('c') || has_flag(flags, &["-Command"]) =>
-            {
-                self.run_inline(first, shell)
-            }
+            _ if is_shell && (ends_with('c') || has_flag(flags, &["-Command"])) => self.run_inline(first, shell),
             "python" if ends_with('m') => {
                 let module = first.trim_end_matches(".__main__").replace("pre_commit", "pre-commit");
                 let is_own = !self.is_known_program(&module)

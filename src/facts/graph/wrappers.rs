@@ -195,7 +195,12 @@ impl<'a> Walker<'_, 'a> {
             }
             _ => return false,
         };
-        self.run_inner(&inner, &Shell { fetched: shell.fetched || fetched, ..shell.clone() });
+        let mut shell = Shell { fetched: shell.fetched || fetched, ..shell.clone() };
+        // Only with `+` does find pass a failure on.
+        if words[0] == "find" && words.iter().any(|word| word == ";") {
+            shell.lose_by("-exec … ;");
+        }
+        self.run_inner(&inner, &shell);
         true
     }
 }

@@ -107,7 +107,9 @@ pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
         Some('T') => plugin(&["flake8-fixme", "flake8-todos"]),
         // The usual first run of two selects syntax errors only.
         _ if !runs.is_empty()
-            && runs.iter().all(|it| it.advisory || !flag_values(&it.words, &["--select"]).is_empty()) =>
+            && runs
+                .iter()
+                .all(|it| !facts.graph().can_fail(it) || !flag_values(&it.words, &["--select"]).is_empty()) =>
         {
             None
         }

@@ -154,7 +154,10 @@ impl<'a> Facts<'a> {
             let folders =
                 [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
             for path in folders.iter().filter_map(|folder| self.tree.file_at(dir, &format!("{folder}/{stage}"))) {
-                hooks.push(Hook::new(stage, ShellText::new(path, 1, &shell::quote(&paths::child(ROOT, path))), dir));
+                // husky starts its scripts with `sh -e`, whatever their first line says.
+                let interpreter = if paths::name(paths::parent(path)) == ".husky" { "sh -e " } else { "" };
+                let command = format!("{interpreter}{}", shell::quote(&paths::child(ROOT, path)));
+                hooks.push(Hook::new(stage, ShellText::new(path, 1, &command), dir));
             }
             if let Some(manifest) = self.tree.file_at(dir, "package.json") {
                 let data = self.tree.data(manifest);

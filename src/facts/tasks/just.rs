@@ -6,6 +6,7 @@ use super::{ShellText, Task, TaskFile};
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
 use crate::parse::code::string_literals;
+use crate::parse::shell::ShellOptions;
 use crate::parse::text::logical_lines;
 use crate::paths;
 use crate::pattern::{Captures, regex};
@@ -51,6 +52,8 @@ fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &
             file.environment.extend(assignment.get(1).map(|_| (assignment[2].to_owned(), value.to_owned())));
         }
     }
+    let setting = regex!(r"(?m)^set shell\s*:=(.*)").captures(text).and_then(|found| found.get(1));
+    let shell = ShellOptions::of_command(string_literals(setting.map_or("", |it| it.as_str())));
     let (mut locals, mut moved, mut is_script, mut in_recipe) = (values.clone(), None, false, false);
     for (number, line) in logical_lines(text) {
         if let Some(task) = file.tasks.last_mut().filter(|_| in_recipe && line.starts_with([' ', '\t'])) {
@@ -66,7 +69,11 @@ fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &
                     "\n".repeat((number - open.line).saturating_sub(open.text.matches('\n').count())),
                     line.into_owned(),
                 ]),
-                None => task.scripts.push(ShellText::recipe(path, number, &line)),
+                None if is_script => {
+                    let own = ShellOptions::of_command(line.split_whitespace());
+                    task.scripts.push(ShellText::new(path, number, &line).in_shell(own));
+                }
+                None => task.scripts.push(ShellText::recipe(path, number, &line).in_shell(shell)),
             }
         } else if let Some(alias) = regex!(r"^alias\s+([\w-]+)\s*:=\s*([\w:-]+)").captures(&line) {
             file.tasks.push(Task::alias(

@@ -1,12 +1,15 @@
 //! Makefiles: rules, variables and includes. Both sides of every conditional count.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{ShellText, Task, TaskFile};
+use crate::evidence::Location;
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
+use crate::facts::loss::Loss;
 use crate::parse::code::closing;
+use crate::parse::shell::ShellOptions;
 use crate::parse::text::logical_lines;
 use crate::paths;
 use crate::pattern::{Captures, regex};
@@ -23,7 +26,8 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         variables: built_in.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect(),
         spent: Cell::new(0),
         files: Vec::new(),
-        one_shell: false,
+        special_targets: HashMap::new(),
+        has_computed_phony: false,
     };
     makefile.read(facts, file.path, file);
     // Recipes are expanded last, when every variable has its final value.
@@ -31,7 +35,7 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
         let lines = std::mem::take(&mut task.scripts);
         for line in lines {
             let expanded = makefile.expand(&line.text, 0);
-            match task.scripts.last_mut().filter(|_| makefile.one_shell) {
+            match task.scripts.last_mut().filter(|_| makefile.special_targets.contains_key(".ONESHELL")) {
                 Some(open) => open.text.extend(["\n", &ShellText::recipe(line.path, line.line, &expanded).text]),
                 None => task
                     .scripts
@@ -39,6 +43,10 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
             }
         }
     }
+    let shell = makefile.shell();
+    file.scripts_mut().for_each(|script| script.shell = shell);
+    makefile.ignore_errors(file);
+    makefile.skip_satisfied_targets(facts, file);
     if makefile.spent.get() > MAX_EXPANSION {
         facts.tree.warn(file.path, 1, format!("its variables expand to more than {} MiB", MAX_EXPANSION >> 20));
     }
@@ -52,10 +60,47 @@ struct Makefile<'a> {
     variables: HashMap<String, String>,
     spent: Cell<usize>,
     files: Vec<&'a str>,
-    one_shell: bool,
+    /// The prerequisites of targets such as `.PHONY`, with the place of the first.
+    special_targets: HashMap<String, (Vec<String>, Location)>,
+    has_computed_phony: bool,
 }
 
 impl<'a> Makefile<'a> {
+    fn shell(&self) -> ShellOptions {
+        let is_posix = self.special_targets.contains_key(".POSIX") && !self.variables.contains_key(".SHELLFLAGS");
+        let command = self.expand("$(SHELL) $(.SHELLFLAGS)", 0);
+        let options = ShellOptions::PLAIN.after_set(command.split_whitespace());
+        ShellOptions { errexit: options.errexit || is_posix, ..options }
+    }
+
+    /// `.IGNORE` does for the targets that it names, or else for all, what `-` does for a line.
+    fn ignore_errors(&self, file: &mut TaskFile<'a>) {
+        let Some((names, place)) = self.special_targets.get(".IGNORE") else { return };
+        let tasks = file.tasks.iter_mut().filter(|task| names.is_empty() || names.contains(&task.name));
+        for script in tasks.flat_map(|task| &mut task.scripts) {
+            script.loss = Some(Loss::by_setting(".IGNORE", &place.path, place.line));
+        }
+    }
+
+    /// A target with no prerequisite is up to date where a file or folder has its name, unless it is phony.
+    fn skip_satisfied_targets(&self, facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+        let phony = self.special_targets.get(".PHONY").map_or(&[][..], |(names, _)| names);
+        // A list that is computed, or a file that is not read, may make any target phony.
+        let always_makes = regex!(r"--always-make|(?:^| )-\w*B").is_match(&self.expand("$(MAKEFLAGS)", 0));
+        if file.is_open || always_makes || self.has_computed_phony {
+            return;
+        }
+        let dir = file.dir;
+        let with_needs: HashSet<String> =
+            file.tasks.iter().filter(|task| !task.needs.is_empty()).map(|task| task.name.clone()).collect();
+        for task in file.tasks.iter_mut().filter(|task| !phony.contains(&task.name) && !with_needs.contains(&task.name))
+        {
+            if paths::join(dir, &task.name).is_some_and(|path| facts.tree.resolve(&path).is_some()) {
+                task.scripts.clear();
+            }
+        }
+    }
+
     fn read(&mut self, facts: &Facts<'a>, path: &'a str, file: &mut TaskFile<'a>) {
         self.files.push(path);
         let mut lines = logical_lines(&facts.tree.text(path)).into_iter();
@@ -141,7 +186,16 @@ impl<'a> Makefile<'a> {
         }
         let needs: Vec<String> =
             needs.rsplit(':').next().unwrap_or_default().split_whitespace().map(str::to_owned).collect();
-        self.one_shell |= targets.trim() == ".ONESHELL";
+        if regex!(r"^\.[A-Z_]+$").is_match(targets.trim()) {
+            self.has_computed_phony |=
+                targets.trim() == ".PHONY" && regex!(r"\$[({](?:shell|MAKECMDGOALS)").is_match(line);
+            let place = Location { path: path.to_owned(), line: number };
+            self.special_targets
+                .entry(targets.trim().to_owned())
+                .or_insert((Vec::new(), place))
+                .0
+                .extend(needs.clone());
+        }
         for target in
             targets.split_whitespace().filter(|it| !regex!(r"^\.[A-Z_]+$").is_match(it) || *it == ".DEFAULT").take(500)
         {

@@ -2,6 +2,7 @@
 
 use super::{ShellText, Task, TaskFile};
 use crate::facts::Facts;
+use crate::parse::shell::ShellOptions;
 use crate::parse::{Format, Node, shell};
 use crate::paths;
 
@@ -122,6 +123,12 @@ pub(super) fn cargo_aliases<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
 pub(super) fn mise<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
     table(&data["tasks"], "", file);
+    for script in file.scripts_mut() {
+        let first_line = script.text.trim_start().strip_prefix("#!").and_then(|it| it.lines().next());
+        // mise starts `sh -c -o errexit`, unless the script names an interpreter.
+        script.shell =
+            first_line.map_or(ShellOptions::ERREXIT, |line| ShellOptions::of_command(line.split_whitespace()));
+    }
     // `MISE_ENV` adds the tasks of a file such as `mise.ci.toml`.
     let has_environments = !facts.tree.find_all(file.dir, &["mise.*.toml", ".mise.*.toml"]).is_empty();
     file.is_open = has_environments || data["task_config"]["includes"].exists();

@@ -14,7 +14,9 @@ use std::rc::Rc;
 use super::Facts;
 use super::ci::Environment;
 use super::dependencies::MISE_FILES;
+use super::loss::Loss;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::paths;
 use crate::pattern::wildcard;
 
@@ -26,13 +28,18 @@ pub(crate) struct ShellText<'a> {
     pub(crate) path: &'a str,
     pub(crate) line: usize,
     pub(crate) text: String,
-    /// Its runner ignores its failure.
-    pub(crate) advisory: bool,
+    pub(crate) shell: ShellOptions,
+    /// The setting by which its runner ignores its failure.
+    pub(crate) loss: Option<Loss>,
 }
 
 impl<'a> ShellText<'a> {
     pub(crate) fn new(path: &'a str, line: usize, text: &str) -> Self {
-        Self { path, line, text: text.to_owned(), advisory: false }
+        Self { path, line, text: text.to_owned(), shell: ShellOptions::PLAIN, loss: None }
+    }
+
+    pub(crate) fn in_shell(self, shell: ShellOptions) -> Self {
+        Self { shell, ..self }
     }
 
     pub(crate) fn of(path: &'a str, node: &Node) -> Self {
@@ -42,7 +49,8 @@ impl<'a> ShellText<'a> {
     /// A line of a recipe, where a leading `@` silences it and a leading `-` ignores its failure.
     fn recipe(path: &'a str, line: usize, text: &str) -> Self {
         let command = text.trim_start_matches(['@', '-', '+', ' ', '\t']);
-        Self { advisory: text[..text.len() - command.len()].contains('-'), ..Self::new(path, line, command) }
+        let is_ignored = text[..text.len() - command.len()].contains('-');
+        Self { loss: is_ignored.then(|| Loss::by_setting("-", path, line)), ..Self::new(path, line, command) }
     }
 }
 
@@ -190,6 +198,10 @@ impl<'a> Task<'a> {
 }
 
 impl<'a> TaskFile<'a> {
+    fn scripts_mut(&mut self) -> impl Iterator<Item = &mut ShellText<'a>> {
+        self.tasks.iter_mut().flat_map(|task| &mut task.scripts)
+    }
+
     /// The definitions of a task: those by its name, or else the most specific pattern.
     pub(crate) fn definitions(&self, name: &str) -> Vec<&Task<'a>> {
         let mut found: Vec<_> = self.named(name).collect();

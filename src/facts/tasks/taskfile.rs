@@ -3,7 +3,9 @@
 use super::{ShellText, Task, TaskFile};
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
+use crate::facts::loss::Loss;
 use crate::parse::Node;
+use crate::parse::shell::ShellOptions;
 use crate::paths;
 use crate::pattern::{Captures, regex};
 
@@ -45,9 +47,16 @@ pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
             task.needs = called.filter_map(Node::text).map(qualified).collect();
             for command in commands.items().iter().filter(|it| it["cmd"].or(it).text().is_some()) {
                 let script = command["cmd"].or(command);
-                let advisory = command["ignore_error"].is_true() || node["ignore_error"].is_true();
-                task.scripts
-                    .push(ShellText { advisory, ..ShellText::new(path, script.text_line, &expand(script.str())) });
+                let ignoring = [&command["ignore_error"], &node["ignore_error"]].into_iter().find(|it| it.is_true());
+                let loss = ignoring.map(|setting| Loss::by_setting("ignore_error", path, setting.line));
+                // Task's own interpreter always has `errexit`.
+                let options = [&data["set"], &node["set"], &command["set"]].into_iter().flat_map(Node::texts);
+                let shell = ShellOptions::ERREXIT.after_set(options);
+                task.scripts.push(ShellText {
+                    loss,
+                    shell,
+                    ..ShellText::new(path, script.text_line, &expand(script.str()))
+                });
             }
             task.directory = node["dir"].text().map_or_else(|| directory.clone(), expand);
             let aliases =

@@ -160,6 +160,6 @@ fn gates(facts: &Facts<'_>) -> usize {
     graph
         .invocations
         .iter()
-        .filter(|it| !it.advisory && is_check(it) && (graph.is_in_ci(it) || *graph.origin(it) == Origin::Hook))
+        .filter(|it| is_check(it) && graph.can_fail(it) && (graph.is_in_ci(it) || *graph.origin(it) == Origin::Hook))
         .count()
 }

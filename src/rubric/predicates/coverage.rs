@@ -73,15 +73,18 @@ fn comparisons(facts: &Facts<'_>) -> Vec<(String, Proof)> {
     };
     let found = graph.entries.iter().map(|entry| graph.run_by(entry)).filter_map(|run| {
         let reads = run.iter().find(|it| it.program() == "cover" || measures(&it.words.join(" ")))?;
-        let written = run.iter().filter(|it| !it.advisory && !graph.is_documented(it)).find_map(|it| {
-            let link = it.last_link()?;
-            let text = facts.tree.text(&link.path);
-            let found = comparison().captures(text.lines().nth(link.line - 1)?)?;
-            let operand = found.get(1).or(found.get(2))?.as_str();
-            let value = it.environment.get(operand).map_or(operand, String::as_str);
-            let fallback = || regex!(r"(?:<=?|-lt|-le|-ge|-gt|>=) ?(\d+)").captures(&link.text)?[1].parse::<f64>().ok();
-            (value.parse::<f64>().ok().or_else(fallback)? >= FLOOR).then_some(link)
-        })?;
+        let exits = run.iter().any(|it| it.program() == "exit" && it.arguments() != "0" && graph.can_fail(it));
+        let written =
+            run.iter().filter(|it| !graph.is_documented(it) && (exits || graph.can_fail(it))).find_map(|it| {
+                let link = it.last_link()?;
+                let text = facts.tree.text(&link.path);
+                let found = comparison().captures(text.lines().nth(link.line - 1)?)?;
+                let operand = found.get(1).or(found.get(2))?.as_str();
+                let value = it.environment.get(operand).map_or(operand, String::as_str);
+                let fallback =
+                    || regex!(r"(?:<=?|-lt|-le|-ge|-gt|>=) ?(\d+)").captures(&link.text)?[1].parse::<f64>().ok();
+                (value.parse::<f64>().ok().or_else(fallback)? >= FLOOR).then_some(link)
+            })?;
         Some((reads.directory.clone(), Proof::of_chain(reads.chain())?.then([written])))
     });
     found.collect()

@@ -31,7 +31,7 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         .filter(|(_, it)| checks_code(facts, it))
         .collect();
     // A test run is the most telling proof.
-    checks.sort_by_key(|(triggers, it)| (!triggers.pull_request, it.advisory, !it.has_role(Role::Test)));
+    checks.sort_by_key(|(triggers, it)| (!triggers.pull_request, !graph.can_fail(it), !it.has_role(Role::Test)));
     match checks.first().and_then(|(triggers, it)| Some((triggers, Proof::of_chain(it.chain())?))) {
         Some((triggers, proof)) if triggers.pull_request => Ok(proof.noting("runs on pull requests")),
         Some((_, proof)) => {

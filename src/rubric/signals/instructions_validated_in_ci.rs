@@ -26,17 +26,18 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
     let checks: Vec<_> = gates
         .iter()
         .filter_map(|it| {
-            reading(facts, it, &names).and_then(|line| Some((it.advisory, Proof::of_chain(it.chain())?.then(line))))
+            reading(facts, it, &names).and_then(|line| Some((graph.loss(it), Proof::of_chain(it.chain())?.then(line))))
         })
         .collect();
-    if let Some((_, proof)) = checks.iter().find(|(is_advisory, _)| !is_advisory) {
+    if let Some((_, proof)) = checks.iter().find(|(loss, _)| loss.is_none()) {
         return Ok(proof.clone());
     }
     by_test(facts, &gates, &names).ok_or_else(|| match checks.first() {
-        Some((_, proof)) => {
-            Gap::missing(format!("a check reads {first}, but its failure is swallowed")).along(proof.chain().to_vec())
+        Some((Some(loss), proof)) => {
+            Gap::missing(format!("a check reads {first}, but its failure is swallowed {loss}"))
+                .along(proof.chain().to_vec())
         }
-        None => Gap::missing(format!("no CI step, hook or test checks {first} against the repository"))
+        _ => Gap::missing(format!("no CI step, hook or test checks {first} against the repository"))
             .at(Link::new(first, 1, "")),
     })
 }
@@ -86,7 +87,7 @@ fn names_as_path(line: &str, names: &[&str]) -> bool {
 
 /// A test that opens the repository's own file, and a gate that runs that test's app.
 fn by_test<'a>(facts: &Facts<'a>, gates: &[&Invocation<'a>], names: &[&str]) -> Option<Proof> {
-    let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && !it.advisory).collect();
+    let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && facts.graph().can_fail(it)).collect();
     let catalog = facts.catalog;
     runs.first()?;
     let opened = facts.tree.search(facts.test_files(), |path, text| {

@@ -30,7 +30,7 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
     let runs: Vec<_> =
         facts.tests_near(app.path).filter(|run| app.parts.iter().any(|part| covers(run, part))).collect();
     let in_ci: Vec<_> = runs.iter().filter_map(|run| Some((*run, graph.job_of(run)?))).collect();
-    let blocking = || in_ci.iter().filter(|(run, _)| !run.advisory);
+    let blocking = || in_ci.iter().filter(|(run, _)| graph.can_fail(run));
     let proof = |run: &Invocation<'a>| Proof::of_chain(run.chain());
     let on_push = blocking()
         .find(|(run, (_, triggers))| triggers.default_push && covers(run, app.main_part()))
@@ -55,9 +55,11 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
             (Some((run, _)), _) => {
                 Gap::missing("its tests run in CI, but not on pushes to the default branch").along(run.chain())
             }
-            (None, Some((run, _))) => Gap::missing("its tests run in CI, but their failure is swallowed")
-                .along(run.chain())
-                .next("Let the test step fail its job."),
+            (None, Some((run, _))) => {
+                let loss = graph.loss(run).map(ToString::to_string).unwrap_or_default();
+                let gap = Gap::missing(format!("its tests run in CI, but their failure is swallowed {loss}"));
+                gap.along(run.chain()).next("Let the test step fail its job.")
+            }
             (None, None) => Gap::missing("CI does not run its tests"),
         })
 }

@@ -38,7 +38,7 @@ impl Job {
         for path in ["Cargo.toml", "Cargo.lock", "build.rs", "action/build.sh", "action/download.sh"] {
             action.write(path, fs::read(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap());
         }
-        ["ars", "masking", "recipes", "schema", "signals", "site", "src", "stacks"]
+        ["ars", "masking", "programs", "recipes", "schema", "signals", "site", "src", "stacks"]
             .iter()
             .for_each(|dir| fs::create_dir(action.path.join(dir)).unwrap());
         let checksum: String = Sha256::digest(&release).iter().map(|byte| format!("{byte:02x}")).collect();

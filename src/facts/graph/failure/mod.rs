@@ -1,0 +1,107 @@
+//! What becomes of a command's failure on its way up through scripts, tasks and a CI step.
+//!
+//! The walker only notes where each command stands. Few commands are checks, so the answer is worked out when asked for.
+
+mod flow;
+mod programs;
+mod state;
+#[cfg(all(test, unix))]
+mod tests;
+mod values;
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::evidence::Location;
+use crate::facts::loss::Loss;
+use crate::parse::shell::{Script, ShellOptions};
+pub(super) use programs::always_succeeds;
+
+/// One run of a shell.
+pub(super) struct Process {
+    pub(super) options: ShellOptions,
+    /// It runs these one after another.
+    pub(super) scripts: Vec<Arc<Script>>,
+    /// What `source` read, by the offset of that command.
+    pub(super) sourced: RefCell<HashMap<usize, Arc<Script>>>,
+}
+
+/// A command in a process.
+#[derive(Clone)]
+pub(super) struct Position {
+    pub(super) process: Rc<Process>,
+    pub(super) script: usize,
+    /// The offsets of what leads to it, and then its own: calls of functions, `source`, and loops with turns to come.
+    pub(super) route: Vec<usize>,
+}
+
+/// Everything that a failure must get through, the innermost first.
+#[derive(Clone, Default)]
+pub(super) struct Failure(Option<Rc<Hurdle>>);
+
+struct Hurdle {
+    kind: HurdleKind,
+    outer: Failure,
+    verdict: OnceCell<Verdict>,
+}
+
+enum HurdleKind {
+    Lost(Loss),
+    /// With the file and line of the command, and its row in its script.
+    Shell {
+        position: Position,
+        place: Location,
+        row: usize,
+    },
+}
+
+#[derive(Default)]
+struct Verdict {
+    loss: Option<Loss>,
+    /// What the script wrote down of the failure for later steps, by name.
+    handed_on: Vec<String>,
+}
+
+impl Failure {
+    fn behind(&self, kind: HurdleKind) -> Self {
+        Self(Some(Rc::new(Hurdle { kind, outer: self.clone(), verdict: OnceCell::new() })))
+    }
+
+    pub(super) fn lost(&self, loss: Option<Loss>) -> Self {
+        loss.map_or_else(|| self.clone(), |loss| self.behind(HurdleKind::Lost(loss)))
+    }
+
+    pub(super) fn in_shell(&self, position: Position, place: Location, row: usize) -> Self {
+        self.behind(HurdleKind::Shell { position, place, row })
+    }
+
+    /// The first loss on the way. `is_raised_again` is asked about each name under which a script handed the failure on.
+    pub(super) fn loss(&self, is_raised_again: impl Fn(&str) -> bool) -> Option<&Loss> {
+        for hurdle in std::iter::successors(self.0.as_deref(), |hurdle| hurdle.outer.0.as_deref()) {
+            let verdict = hurdle.verdict.get_or_init(|| hurdle.kind.verdict());
+            if verdict.loss.is_some() {
+                return verdict.loss.as_ref().filter(|_| !verdict.handed_on.iter().any(|name| is_raised_again(name)));
+            }
+        }
+        None
+    }
+}
+
+impl HurdleKind {
+    fn verdict(&self) -> Verdict {
+        let (position, place, own_row) = match self {
+            Self::Lost(loss) => return Verdict { loss: Some(loss.clone()), handed_on: Vec::new() },
+            Self::Shell { position, place, row } => (position, place, *row),
+        };
+        let Some(lost) = flow::loss_of(position) else { return Verdict::default() };
+        // Rows count only within one script, and a function's caller may stand in another.
+        let is_direct = position.route.len() == 1;
+        let row = lost.row.filter(|_| is_direct).unwrap_or(own_row);
+        let line = (place.line + row).saturating_sub(own_row).max(1);
+        let place = Location { path: place.path.clone(), line };
+        Verdict { loss: Some(Loss { cause: lost.cause, place }), handed_on: lost.handed_on }
+    }
+}

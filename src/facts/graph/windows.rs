@@ -1,0 +1,107 @@
+//! PowerShell and cmd. Their plain command lines read as shell, and they end with the status of their last program.
+
+use super::walker::{Shell, Walker};
+use crate::evidence::Location;
+use crate::facts::loss::{Loss, LossCause};
+use crate::facts::tasks::ShellText;
+use crate::parse::shell::ShellOptions;
+use crate::parse::text::logical_lines;
+use crate::pattern::regex;
+
+/// What stands between two of `;`, `{`, `}` and the end of a line.
+struct Piece {
+    /// An index into the scripts, and the row in that one.
+    script: usize,
+    row: usize,
+    text: String,
+    /// In the block of a wrapper such as `exec { … }`, whose job is to look at the status.
+    is_wrapped: bool,
+}
+
+fn is_keyword(text: &str) -> bool {
+    regex!(r"(?i)^(?:if|else|elseif|for|foreach|function|param|try|catch|finally|while|do|rem|switch|throw|goto)\b")
+        .is_match(text)
+}
+
+fn pieces(index: usize, script: &str) -> Vec<Piece> {
+    let (mut pieces, mut wrappers) = (Vec::new(), Vec::<bool>::new());
+    for (number, line) in logical_lines(&script.replace("`\n", "\\\n").replace("^\n", "\\\n")) {
+        // A piece is quoted text, `${…}`, `(…)` or anything else, up to a separator or a comment.
+        for found in
+            regex!(r#"((?:"[^"]*"|'[^']*'|\$\{[^}]*\}|\([^()]*\)|[^;{}\x23])*)([;{}]|\x23.*|$)"#).captures_iter(&line)
+        {
+            let text = found[1].trim().trim_start_matches(['&', '@', ' ']);
+            if !text.is_empty() {
+                pieces.push(Piece {
+                    script: index,
+                    row: number - 1,
+                    text: text.to_owned(),
+                    is_wrapped: wrappers.contains(&true),
+                });
+            }
+            match &found[2] {
+                "{" => wrappers.push(!text.is_empty() && !is_keyword(text) && !text.contains('|')),
+                "}" => _ = wrappers.pop(),
+                _ => {}
+            }
+        }
+    }
+    pieces
+}
+
+/// Cmdlets and the commands that the shell has built in leave the last program's status alone.
+fn starts_a_program(text: &str) -> bool {
+    let built_in = regex!(
+        r"^[A-Z][a-z]+-[A-Za-z]+|(?i)^(?:echo|cd|pushd|popd|set|setlocal|endlocal|ls|dir|cat|type|cp|copy|mv|rm|del|mkdir|pwd|sleep|exit|return|exec)(?:\s|$)"
+    );
+    regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(text) && !is_keyword(text) && !built_in.is_match(text)
+}
+
+/// Whether another program replaces the status before anything has looked at it.
+fn is_overwritten(later: &[Piece]) -> bool {
+    // A function or another branch does not run after it.
+    let settles =
+        regex!(r"(?i)LastExitCode|errorlevel|\$\?|^(?:else|elseif|function|catch)\b|^(?:Assert|Confirm|Check)-");
+    let deciding = later.iter().take(200).take_while(|piece| !settles.is_match(&piece.text));
+    deciding
+        .map(|piece| &*piece.text)
+        .any(|text| starts_a_program(text) || regex!(r"(?i)^exit (?:/b )?0$").is_match(text))
+}
+
+impl<'a> Walker<'_, 'a> {
+    pub(super) fn run_windows_texts(&mut self, scripts: &[ShellText<'a>], shell: &mut Shell<'a>) {
+        let preference = regex!(r"(?i)PSNativeCommandUseErrorActionPreference\s*=\s*\$true");
+        let stops_on_failure = scripts.iter().any(|script| preference.is_match(&script.text));
+        let pieces: Vec<Piece> = scripts.iter().enumerate().flat_map(|(index, it)| pieces(index, &it.text)).collect();
+        let outer = shell.failure.clone();
+        for (index, piece) in pieces.iter().enumerate() {
+            if let Some(literal) =
+                regex!(r#"^(?:\[\w+\])?\$(?:env:)?(\w+)\s*=\s*["']([^"']*)["']"#).captures(&piece.text)
+            {
+                shell.set(&literal[1], literal[2].to_owned());
+            }
+            let mut text =
+                regex!(r"^(?:call |\$\w+\s*=\s*&?\s*)").replace(&piece.text, "").replace("$dotnet", "dotnet");
+            let mut is_checked =
+                stops_on_failure || piece.is_wrapped || regex!(r"\|\|\s*(?:exit|throw|goto)").is_match(&text);
+            // Scripts wrap a tool in a function named `Invoke-Tool`, to check its exit code.
+            let wrapped =
+                regex!(r"^Invoke-(\w+)( .*)").captures(&text).map(|it| (it[1].to_ascii_lowercase(), it[2].to_owned()));
+            if let Some((tool, rest)) = wrapped.filter(|(tool, _)| self.is_known_program(tool)) {
+                (text, is_checked) = (tool + &rest, true);
+            }
+            if !regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text) || is_keyword(&text) || text.starts_with("exit") {
+                continue;
+            }
+            let script = &scripts[piece.script];
+            let line = script.line + piece.row;
+            let is_lost = !is_checked && is_overwritten(&pieces[index + 1..]);
+            let place = Location { path: script.path.to_owned(), line };
+            shell.failure =
+                outer.lost(script.loss.clone()).lost(is_lost.then_some(Loss { cause: LossCause::GoesOn, place }));
+            let text = regex!(r"\|\|\s*(?:exit|throw|goto).*").replace(&text, "");
+            self.run_text(&ShellText::new(script.path, line, &text).in_shell(ShellOptions::STRICT), shell);
+        }
+        shell.failure = outer;
+    }
+}
