@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Location {
@@ -72,6 +73,13 @@ pub(crate) fn shorten(text: &str, limit: usize) -> String {
         return masked.into_owned();
     }
     masked.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// Sixteen hexadecimal digits that stand for the parts.
+pub(crate) fn short_hash(parts: &[&str]) -> String {
+    // A short password could be guessed from its hash.
+    let masked: Vec<_> = parts.iter().map(|part| crate::secrets::redact(part)).collect();
+    Sha256::digest(masked.join("\0")).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Joins the first `limit` items and counts the rest.

@@ -28,6 +28,8 @@ mod site;
 mod site_options;
 mod snapshot;
 mod threads;
+#[cfg(feature = "online")]
+mod tls;
 
 use std::process::ExitCode;
 

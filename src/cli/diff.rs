@@ -32,10 +32,11 @@ pub(super) fn run(arguments: &DiffArguments) -> Result<bool> {
 
 fn read(path: &Path) -> Result<Report> {
     let shown = path.display();
-    let report: Report = output::read_json(path, "readylint --format json")?;
+    let mut report: Report = output::read_json(path, "readylint --format json")?;
     ensure!(report.schema == SCHEMA, "{shown} has the schema `{}`, not `{SCHEMA}`", report.schema);
     let failing = |id: &str| report.signal(id).is_some_and(|it| it.ratio().is_some() && !it.passes());
     let is_narrowed = report.signals.iter().any(|it| failing(&it.id) && report.findings_of(&it.id).next().is_none());
     ensure!(!is_narrowed, "{shown} lacks the findings of some groups; save it again without `--group`");
+    report.restore_judgements();
     Ok(report)
 }

@@ -42,7 +42,7 @@ impl<'s> Side<'s> {
     }
 
     fn text(&self, path: &str) -> String {
-        self.indices().get(path).and_then(|&index| decode(self.snapshot.read(index).ok()?)).unwrap_or_default()
+        self.indices().get(path).and_then(|&index| decode(&self.snapshot.read(index).ok()?)).unwrap_or_default()
     }
 
     fn under(&self, app: &str) -> impl Iterator<Item = (&'s str, &'s str)> {

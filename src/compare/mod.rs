@@ -7,32 +7,29 @@ mod place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Link, Location};
-use crate::report::unread::UnreadKind;
-use crate::report::{Change, ChangeKind, Finding, Item, Report, SignalReport};
+use crate::report::{Change, ChangeKind, Finding, Report};
 use crate::rubric::Cause;
+use crate::rubric::judgement::{Judgement, State, Topic, all_pass, by_app, of_signal, ratio};
+use crate::rubric::unread::UnreadKind;
 use edits::Edits;
 
 /// Without `edits`, as for two saved reports, a regression stays where its finding is.
 pub(crate) fn changes(base: &Report, head: &Report, edits: Option<&Edits<'_>>) -> Vec<Change> {
     let former_paths = apps::former_paths(base, head, edits);
     let comparison = Comparison { base, head, edits, former_paths, newly_unread: newly_unread(base, head) };
-    let before: BTreeSet<_> = base.findings.iter().map(|it| identity(it, it.app.as_deref())).collect();
-    let after: BTreeSet<_> = head.findings.iter().map(|it| identity(it, comparison.former_app(it))).collect();
-    let appeared = head.findings.iter().filter(|it| !before.contains(&identity(it, comparison.former_app(it))));
-    let mut changes: Vec<Change> = appeared.map(|finding| comparison.appeared(finding)).collect();
-    // A gap that left with its app was not mended.
-    let remains = |app: &String| comparison.former_paths.values().any(|former| former == app);
-    let mended = base
-        .findings
-        .iter()
-        .filter(|it| !after.contains(&identity(it, it.app.as_deref())) && it.app.as_ref().is_none_or(remains));
-    let is_replaced =
-        |old: &&Finding| old.subject.is_none() && old.app.is_none() && head.findings_of(&old.signal).next().is_some();
-    changes.extend(mended.filter(|it| !is_replaced(it)).map(|it| Change {
-        kind: ChangeKind::Improvement,
-        finding: it.clone(),
-        deleted: None,
-    }));
+    let before: BTreeSet<Topic> = base.findings.iter().map(Finding::topic).collect();
+    let after: BTreeSet<Topic> = head.findings.iter().filter_map(|it| comparison.topic_at_base(it)).collect();
+    let is_new = |finding: &&Finding| comparison.topic_at_base(finding).is_none_or(|topic| !before.contains(&topic));
+    let mut changes: Vec<Change> = head.findings.iter().filter(is_new).map(|it| comparison.appeared(it)).collect();
+    let remaining_apps: BTreeSet<&str> = comparison.former_paths.values().copied().collect();
+    for old in base.findings.iter().filter(|it| !after.contains(&it.topic())) {
+        // A gap that left with its app was not mended, nor one that gave way to another of its signal.
+        let has_left = old.app.as_deref().is_some_and(|app| !remaining_apps.contains(app));
+        let is_replaced = old.subject.is_none() && old.app.is_none() && head.findings_of(&old.signal).next().is_some();
+        if !has_left && !is_replaced {
+            changes.push(Change { kind: ChangeKind::Improvement, finding: old.clone(), deleted: None });
+        }
+    }
     changes.sort_by_key(|change| change.kind);
     changes
 }
@@ -46,9 +43,14 @@ fn newly_unread(base: &Report, head: &Report) -> Vec<UnreadKind> {
     kinds
 }
 
-/// What makes a finding the same one on both sides.
-fn identity<'f>(finding: &'f Finding, app: Option<&'f str>) -> [Option<&'f str>; 4] {
-    [Some(&finding.signal), app, finding.stack.as_deref(), finding.subject.as_deref()]
+fn places<'j>(judgements: impl IntoIterator<Item = &'j Judgement>) -> Vec<Location> {
+    judgements.into_iter().flat_map(|judgement| judgement.state.chain()).map(Link::location).collect()
+}
+
+/// The subjects that are in order, each with its first judgement.
+fn passing_subjects(judgements: &[Judgement]) -> BTreeMap<&str, &Judgement> {
+    let passing = judgements.iter().rev().filter(|judgement| judgement.state.passes());
+    passing.filter_map(|judgement| Some((judgement.topic.subject.as_deref()?, judgement))).collect()
 }
 
 struct Comparison<'c> {
@@ -60,10 +62,14 @@ struct Comparison<'c> {
     newly_unread: Vec<UnreadKind>,
 }
 
-impl<'c> Comparison<'c> {
-    /// A new app keeps a path that matches nothing at the base.
-    fn former_app(&self, finding: &Finding) -> Option<&'c str> {
-        finding.app.as_deref().map(|app| self.former_paths.get(app).copied().unwrap_or("\0"))
+impl Comparison<'_> {
+    /// `None` for a finding in a new app.
+    fn topic_at_base(&self, finding: &Finding) -> Option<Topic> {
+        let mut topic = finding.topic();
+        if let Some(app) = &mut topic.app {
+            *app = (*self.former_paths.get(app.as_str())?).to_owned();
+        }
+        Some(topic)
     }
 
     fn appeared(&self, finding: &Finding) -> Change {
@@ -88,57 +94,65 @@ impl<'c> Comparison<'c> {
 
     /// The places that made it work at the base. `None` where the requirement is new or the answer is unknown.
     fn what_worked(&self, finding: &Finding) -> Option<Vec<Location>> {
-        let before = self
-            .base
-            .signal(&finding.signal)
-            .filter(|it| it.ratio().is_some() && finding.cause != Cause::Undetermined)?;
-        let after = self.head.signal(&finding.signal)?;
-        let places = |chain: &[Link]| chain.iter().map(Link::location).collect();
-        if let Some(app) = self.former_app(finding) {
-            let verdict = before.apps.iter().find(|it| it.path == app)?;
-            let stack = finding.stack.as_deref();
-            let passed = stack.map_or(verdict.pass, |stack| verdict.stacks.get(stack) == Some(&true));
-            // A verdict on the whole app asks for something else once it leaves the root or has another main stack.
-            let main_stack = |report: &Report, path: Option<&str>| {
-                report.apps.iter().find(|it| Some(&*it.path) == path).map(|it| it.main_stack.clone())
-            };
-            let left_root = app == "." && finding.app.as_deref() != Some(".");
-            let asks_for_more = stack.is_none()
-                && (left_root || main_stack(self.base, Some(app)) != main_stack(self.head, finding.app.as_deref()));
-            let was_waived = verdict.waived.iter().any(|it| Some(it.as_str()) == stack.or(Some("")));
-            return (passed && !was_waived && !asks_for_more)
-                .then(|| places(if verdict.pass { &verdict.chain } else { &verdict.proof }));
+        let (topic, before) = (self.topic_at_base(finding)?, of_signal(&self.base.judgements, &finding.signal));
+        let (passing, all) = ratio(before).filter(|_| finding.cause != Cause::Undetermined)?;
+        if let Some(app) = &topic.app {
+            return self.what_worked_in(app, finding, before);
         }
-        let lost = || before.items.iter().filter(|item| after.items.iter().all(|it| it.subject != item.subject));
-        if let Some(subject) = &finding.subject {
-            let held =
-                before.items.iter().find(|item| item.subject == *subject).map(|item| vec![item.location.clone()]);
+        let (after, passed) = (of_signal(&self.head.judgements, &finding.signal), passing == all);
+        let (subjects_before, subjects_after) = (passing_subjects(before), passing_subjects(after));
+        let lost = subjects_before.iter().filter(|(subject, _)| !subjects_after.contains_key(*subject));
+        if let Some(subject) = &topic.subject {
+            if let Some(earlier) = subjects_before.get(subject.as_str()) {
+                return Some(places([*earlier]));
+            }
             // A dead command or a broken skill that spoils a passing signal, or takes the place of a working one,
             // breaks something. A new variable does not.
-            let spoils = before.passes() || lost().any(|item| Some(&item.location) == finding.location.as_ref());
-            return held.or_else(|| (finding.cause == Cause::Broken && spoils).then(Vec::new));
+            let replaces_one = finding.location.as_ref().is_some_and(|at| places(lost.map(|(_, it)| *it)).contains(at));
+            return (finding.cause == Cause::Broken && (passed || replaces_one)).then(Vec::new);
         }
-        if before.items.is_empty() {
-            return (before.passes() && self.lost_a_pass(before, after)).then(|| places(&before.chain));
+        if subjects_before.is_empty() {
+            let whole = before.iter().filter(|judgement| judgement.is_of_the_whole());
+            return (passed && self.lost_a_pass(before, after)).then(|| places(whole));
         }
         // A directory that was removed together with its description is no loss.
-        let is_tidied = |item: &&Item| {
-            self.edits.is_some_and(|it| it.is_gone(&item.subject) && it.is_modified(&item.location.path))
+        let is_tidied = |subject: &str, judgement: &Judgement| {
+            self.edits
+                .is_some_and(|edits| edits.is_gone(subject) && edits.is_modified(&judgement.state.chain()[0].path))
         };
-        let lost: Vec<Location> = lost().filter(|item| !is_tidied(item)).map(|item| item.location.clone()).collect();
-        (before.passes() && !lost.is_empty()).then_some(lost)
+        let lost = places(lost.filter(|(subject, judgement)| !is_tidied(subject, judgement)).map(|(_, it)| *it));
+        (passed && !lost.is_empty()).then_some(lost)
+    }
+
+    /// `app` is the path that the finding's app had at the base.
+    fn what_worked_in(&self, app: &str, finding: &Finding, before: &[Judgement]) -> Option<Vec<Location>> {
+        let (_, of_app) = by_app(before).find(|(path, _)| *path == app)?;
+        if finding.stack.is_some() {
+            let own = of_app.iter().find(|judgement| judgement.topic.stack == finding.stack)?;
+            return matches!(own.state, State::Pass(_)).then(|| places([own]));
+        }
+        // A verdict on the whole app asks for something else once it leaves the root or has another main stack.
+        let main_stack = |report: &Report, path: Option<&str>| {
+            report.apps.iter().find(|it| Some(&*it.path) == path).map(|it| it.main_stack.clone())
+        };
+        let left_root = app == "." && finding.app.as_deref() != Some(".");
+        let asks_for_more =
+            left_root || main_stack(self.base, Some(app)) != main_stack(self.head, finding.app.as_deref());
+        let was_waived = of_app.iter().any(|it| it.topic.stack.is_none() && matches!(it.state, State::Waived(_)));
+        (all_pass(of_app) && !was_waived && !asks_for_more).then(|| places(of_app))
     }
 
     /// A repo signal with a row per stack can also fail because the main stack changed or an app was removed.
-    fn lost_a_pass(&self, before: &SignalReport, after: &SignalReport) -> bool {
-        before.apps.is_empty()
-            || after.apps.iter().any(|now| {
-                let then =
-                    before.apps.iter().find(|it| self.former_paths.get(now.path.as_str()) == Some(&it.path.as_str()));
-                then.is_some_and(|then| {
-                    (then.pass && !now.pass && now.stacks.is_empty())
-                        || now.stacks.iter().any(|(stack, passes)| !passes && then.stacks.get(stack) == Some(&true))
-                })
+    fn lost_a_pass(&self, before: &[Judgement], after: &[Judgement]) -> bool {
+        let apps_before: BTreeMap<&str, &[Judgement]> = by_app(before).collect();
+        let is_lost = |now: &Judgement| {
+            let former = self.former_paths.get(now.topic.app.as_deref()?)?;
+            let then = apps_before.get(former)?;
+            Some(match &now.topic.stack {
+                None => all_pass(then),
+                stack => then.iter().any(|it| it.topic.stack == *stack && it.state.passes()),
             })
+        };
+        apps_before.is_empty() || after.iter().filter(|it| !it.state.passes()).any(|now| is_lost(now) == Some(true))
     }
 }

@@ -54,7 +54,7 @@ impl<'a> File<'a> {
         if bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
             return Err("it is stored in Git LFS".to_owned());
         }
-        Ok(decode(bytes))
+        Ok(decode(&bytes))
     }
 }
 

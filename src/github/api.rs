@@ -50,7 +50,10 @@ impl Api {
             let _inside = runtime.enter();
             let builder =
                 Octocrab::builder().base_uri(address).map_err(|_| anyhow!("GITHUB_API_URL is not an address"))?;
-            builder.personal_token(token).build().map_err(|_| anyhow!("the HTTPS client cannot be set up"))?
+            builder
+                .personal_token(token)
+                .build_with_reqwest(transport()?)
+                .map_err(|_| anyhow!("the HTTPS client cannot be set up"))?
         };
         Ok(Self { client, runtime, repository })
     }
@@ -116,6 +119,17 @@ impl Api {
         all.sort_by(f64::total_cmp);
         Some((f64::midpoint(*all.get(all.len() / 2)?, all[(all.len() - 1) / 2]), all.len()))
     }
+}
+
+/// It takes the usual proxy variables. A renamed repository answers with a redirect, which is followed on that host alone.
+fn transport() -> Result<reqwest::Client> {
+    const MAX_REDIRECTS: usize = 5;
+    crate::tls::install();
+    let policy = reqwest::redirect::Policy::custom(|attempt| {
+        let stays = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
+        if stays && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    });
+    Ok(reqwest::Client::builder().redirect(policy).build()?)
 }
 
 /// Repeats `work` from its start, so that it can first look whether an earlier try went through.

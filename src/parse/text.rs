@@ -1,27 +1,14 @@
 //! Bytes to text, and offsets to lines.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
-
-/// Decodes UTF-8, UTF-16 or Windows-1252 and ends every line with `\n`. `None` for binary data.
-pub(crate) fn decode(bytes: Vec<u8>) -> Option<String> {
-    let text = match Encoding::for_bom(&bytes).or_else(|| unmarked_utf16(&bytes)) {
-        Some((encoding, mark)) => encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned(),
-        None if memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_some() => return None,
-        None => String::from_utf8(bytes)
-            .unwrap_or_else(|error| WINDOWS_1252.decode_without_bom_handling(error.as_bytes()).0.into_owned()),
-    };
+/// UTF-8, or UTF-16 after its byte order mark, with `\n` at the end of every line. `None` for binary data.
+pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    // Git tells binary data the same way.
+    if memchr::memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_some() {
+        return None;
+    }
     let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
-    Some(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
-}
-
-/// Mostly ASCII text in UTF-16 has a zero in one half of nearly every pair of bytes, and rarely in the other.
-fn unmarked_utf16(bytes: &[u8]) -> Option<(&'static Encoding, usize)> {
-    let sample = &bytes[..bytes.len().min(256)];
-    let zeros = |half: usize| sample.chunks_exact(2).filter(|pair| pair[half] == 0).count();
-    let encoding = [(UTF_16LE, 1), (UTF_16BE, 0)]
-        .into_iter()
-        .find(|&(_, half)| zeros(half) * 3 > sample.len() && zeros(1 - half) * 20 < sample.len());
-    encoding.map(|(encoding, _)| (encoding, 0))
+    Some(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }
 
 /// The 1-based line of a byte offset.
@@ -90,11 +77,11 @@ mod tests {
             [b"\xef\xbb\xbf", windows.as_bytes()].concat(),
             [b"\xff\xfe", &little[..]].concat(),
             [b"\xfe\xff", &big[..]].concat(),
-            little,
-            b"na\xefve = 1\rb = 2\r".to_vec(),
+            "naïve = 1\rb = 2\r".into(),
         ] {
-            assert_eq!(decode(bytes).as_deref(), Some("naïve = 1\nb = 2\n"));
+            assert_eq!(decode(&bytes).as_deref(), Some("naïve = 1\nb = 2\n"));
         }
-        assert_eq!(decode(b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0".to_vec()), None);
+        assert_eq!(decode(b"\x7fELF\x02\x01\x01\0\0\0\0\0\0\0\0\0"), None);
+        assert_eq!(decode(b"na\xefve = 1").as_deref(), Some("na\u{fffd}ve = 1"));
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Project<'_, 'a> {
         // Where tools are installed per project, one that is not declared is not on the machine either.
         let Some(stack) = self.part.stack.filter(|stack| stack.local_tools) else { return false };
         let is_the_stacks = invocation.tools.iter().any(|tool| tool.packages_from == [stack.id.as_str()]);
-        is_the_stacks && !invocation.advisory && !self.facts.resolves(invocation)
+        is_the_stacks && invocation.own_loss().is_none() && !self.facts.resolves(invocation)
     }
 
     fn serves(&self, invocation: &Invocation<'a>, purpose: Purpose) -> bool {

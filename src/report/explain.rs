@@ -6,6 +6,7 @@ use super::{Finding, Report, SignalReport};
 use crate::catalog::{Catalog, Group, Signal};
 use crate::config;
 use crate::evidence::Link;
+use crate::rubric::judgement::{self, Judgement};
 use crate::shown::printable;
 
 const WIDTH: usize = 100;
@@ -83,17 +84,20 @@ pub(crate) fn signal(catalog: &Catalog, signal: &Signal, report: Option<&Report>
 fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
     let mut lines = Vec::new();
     let findings = report.findings_of(&verdict.id);
+    let judgements = judgement::of_signal(&report.judgements, &verdict.id);
+    let by_app: std::collections::HashMap<_, _> = judgement::by_app(judgements).collect();
     if verdict.scope == crate::catalog::Scope::Repo || verdict.ratio().is_none() {
         if verdict.passes() || verdict.ratio().is_none() {
             lines.push(paragraph(
                 &verdict
                     .rationale
-                    .replace(&super::assemble::chain_text(&verdict.chain), "")
+                    .replace(&super::rationale::chain_text(&verdict.chain), "")
                     .replace(": ", if verdict.passes() { ". " } else { ": " }),
                 &format!("  {} ", mark(verdict)),
                 "    ",
             ));
             lines.extend(chain(&verdict.chain));
+            lines.extend(other_proofs(judgements.iter().filter(|it| it.is_of_the_whole())));
         }
         lines.extend(findings.clone().flat_map(|it| finding(it, &format!("  {} ", tick(false)))));
     }
@@ -106,12 +110,22 @@ fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
         lines.push(format!("  {} {}  {DIM}{}{DIM:#}", tick(app.pass), printable(&app.path), stacks.join(", ")));
         if app.pass && verdict.chain.is_empty() {
             lines.extend(chain(&app.chain));
+            lines.extend(other_proofs(by_app.get(app.path.as_str()).copied().unwrap_or_default()));
         }
         lines.extend(
             findings.clone().filter(|it| it.app.as_ref() == Some(&app.path)).flat_map(|it| finding(it, "    ")),
         );
     }
     lines
+}
+
+/// Where each further proof starts.
+fn other_proofs<'j>(judgements: impl IntoIterator<Item = &'j Judgement>) -> Option<String> {
+    let chains = judgements.into_iter().filter_map(|it| it.state.proof()).flat_map(|proof| &proof.others);
+    let mut places: Vec<String> = chains.filter_map(|chain| Some(chain.first()?.location().to_string())).collect();
+    places.dedup();
+    (!places.is_empty())
+        .then(|| format!("        {DIM}also proved from {}{DIM:#}", printable(&crate::evidence::list(&places, 5))))
 }
 
 fn finding(finding: &Finding, lead: &str) -> Vec<String> {

@@ -9,10 +9,11 @@ pub(crate) mod fixes;
 pub(crate) mod fleet;
 pub(crate) mod html;
 pub(crate) mod markdown;
+mod notes;
+mod rationale;
 pub(crate) mod sarif;
 mod score;
 pub(crate) mod text;
-pub(crate) mod unread;
 
 use std::collections::BTreeMap;
 
@@ -24,7 +25,8 @@ pub(crate) use score::Score;
 
 use crate::catalog::{FixClass, Group, Scope};
 use crate::evidence::{Link, Location, Warning};
-use crate::rubric::Cause;
+use crate::rubric::judgement::{Hidden, Judgement, Topic};
+use crate::rubric::{Cause, unread};
 use crate::snapshot::Source;
 
 pub(crate) const SCHEMA: &str = "readylint.v1";
@@ -40,6 +42,9 @@ pub(crate) struct Report {
     pub(crate) commit: Option<String>,
     pub(crate) apps: Vec<AppReport>,
     pub(crate) score: Score,
+    /// What `score`, `signals` and `findings` are derived from.
+    #[serde(skip)]
+    pub(crate) judgements: Vec<Judgement>,
     pub(crate) signals: Vec<SignalReport>,
     pub(crate) findings: Vec<Finding>,
     pub(crate) gates: Vec<Gate>,
@@ -161,20 +166,20 @@ pub(crate) struct Finding {
     pub(crate) muted: Option<String>,
 }
 
-/// Why a finding is undetermined, where that is because of something unread.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Hidden {
-    pub(crate) by: Vec<unread::UnreadKind>,
-    /// Its cause if the answer does not lie there.
-    pub(crate) cause_otherwise: Cause,
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Gate {
     pub(crate) name: String,
     pub(crate) passed: bool,
     #[serde(default)]
     pub(crate) detail: String,
+}
+
+impl Finding {
+    /// What makes a finding the same one in two reports.
+    pub(crate) fn topic(&self) -> Topic {
+        let (app, stack, subject) = (self.app.clone(), self.stack.clone(), self.subject.clone());
+        Topic { signal: self.signal.clone(), app, stack, subject }
+    }
 }
 
 impl SignalReport {

@@ -52,6 +52,13 @@ pub(super) fn first_passing(attempts: impl IntoIterator<Item = Attempt>) -> Atte
     Err(nearest)
 }
 
+/// Like `first_passing`, keeping the later passes as further proofs.
+pub(super) fn all_passing(attempts: impl IntoIterator<Item = Attempt>) -> Attempt {
+    let mut attempts = attempts.into_iter();
+    let best = first_passing(&mut attempts)?;
+    Ok(attempts.flatten().fold(best, Proof::or))
+}
+
 pub(super) fn found(link: Option<Link>) -> Attempt {
     link.map(Proof::new).ok_or_else(Miss::default)
 }
@@ -61,7 +68,7 @@ pub(super) fn any<'a, 'c>(
     part: &Part<'a>,
     clauses: impl IntoIterator<Item = &'c Clause>,
 ) -> Attempt {
-    first_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
+    all_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
 }
 
 fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {

@@ -1,6 +1,6 @@
 //! The `command` clause: a declared command that runs a tool over the app.
 
-use super::clauses::{Attempt, Miss, Nearness, first_passing, found, matching, needs_of};
+use super::clauses::{Attempt, Miss, Nearness, all_passing, found, matching, needs_of};
 use super::{Gap, Proof};
 use crate::catalog::{CommandClause, Tool};
 use crate::evidence::Link;
@@ -14,10 +14,10 @@ pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandC
     let is_meant =
         |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
     let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
-    first_passing(tools.map(|tool| {
+    all_passing(tools.map(|tool| {
         let runs =
             facts.running_near(tool, part.app).map(|invocation| attempt(facts, part, clause, what, tool, invocation));
-        first_passing(runs).map_err(|miss| {
+        all_passing(runs).map_err(|miss| {
             if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }
         })
     }))

@@ -2,26 +2,31 @@
 
 mod clauses;
 mod commands;
+pub(crate) mod judgement;
 mod lockfiles;
 mod locking;
+mod outcome;
 mod predicates;
 mod rows;
 mod signals;
-mod verdict;
+pub(crate) mod unread;
+
+use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 
 pub(crate) use clauses::has_what_it_needs;
+use judgement::{AppOutcome, Judgement, Verdict};
 pub(crate) use locking::{Locking, lists_every_dependency, locking, pins_every_requirement};
+pub(crate) use outcome::{Cause, Gap, Outcome, Proof};
 pub(crate) use signals::{LIMIT_MINUTES, fresh_since, history_question, pull_request_jobs};
-pub(crate) use verdict::{Cause, Gap, Judged, Outcome, Proof, Verdict};
 
 use crate::catalog::{Signal, Vocabulary};
 use crate::facts::Facts;
 use crate::facts::linters::LINTERS;
 
 /// One signal put to one repository.
-pub(crate) struct Case<'f, 'a> {
+struct Case<'f, 'a> {
     pub(crate) facts: &'f Facts<'a>,
     pub(crate) signal: &'a Signal,
     pub(crate) as_of: Date,
@@ -36,12 +41,36 @@ pub(crate) struct CollectionError {
     pub(crate) message: String,
 }
 
-pub(crate) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    signals::hand_written(&case.signal.id).unwrap_or(rows::judge)(case)
+/// All that the rubric says about a repository.
+pub(crate) struct Judgements {
+    /// Sorted by signal, and within one by app.
+    pub(crate) list: Vec<Judgement>,
+    /// By signal, what ends its rationale.
+    pub(crate) remarks: BTreeMap<String, String>,
+}
+
+pub(crate) fn judge(facts: &Facts<'_>, as_of: Date, collection_errors: &[CollectionError]) -> Judgements {
+    let mut signals: Vec<&Signal> = facts.catalog.signals.iter().map(AsRef::as_ref).collect();
+    signals.sort_by_key(|signal| waits_for_bulk_work(signal));
+    let verdict = |signal| {
+        let case = Case { facts, signal, as_of, collection_errors };
+        (signal, signals::hand_written(&signal.id).unwrap_or(rows::judge)(&case))
+    };
+    let mut verdicts: Vec<(&Signal, Verdict)> = signals.into_iter().map(verdict).collect();
+    verdicts.sort_by_key(|(signal, _)| &signal.id);
+    let (mut list, mut remarks) = (Vec::new(), BTreeMap::new());
+    for (signal, Verdict { mut judgements, remark }) in verdicts {
+        judgements.iter_mut().for_each(|judgement| judgement.topic.signal.clone_from(&signal.id));
+        // Only now is it known which files could not be read.
+        unread::mark_hidden(facts, signal, &mut judgements);
+        list.extend(judgements);
+        remarks.insert(signal.id.clone(), remark);
+    }
+    Judgements { list, remarks }
 }
 
 /// Whether it needs the sources or the history, which other threads read meanwhile.
-pub(crate) fn waits_for_bulk_work(signal: &Signal) -> bool {
+fn waits_for_bulk_work(signal: &Signal) -> bool {
     matches!(&*signal.id, "env_vars_documented" | "service_dependencies_documented" | "instructions_freshness")
 }
 

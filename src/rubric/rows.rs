@@ -1,34 +1,44 @@
 //! The signals that a row per stack and a catch-all decide.
 
+use std::collections::HashSet;
+
 use super::clauses::{self, Miss};
-use super::{Case, Gap, Judged, Outcome, Verdict};
+use super::{AppOutcome, Case, Gap, Outcome, Verdict};
 use crate::catalog::{Scope, Signal};
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     match case.signal.scope {
-        Scope::App => Verdict::Apps(each_part(case)),
+        Scope::App => Verdict::per_app(each_part(case)),
         Scope::Repo => by_any_of(case, &case.facts.apps().main_parts()),
     }
 }
 
-fn each_part<'a>(case: &Case<'_, 'a>) -> Vec<Judged<'a>> {
-    let judged =
-        |part: &Part<'a>| Judged { app: part.app, stack: part.stack, outcome: outcome(case.facts, case.signal, part) };
+fn each_part<'a>(case: &Case<'_, 'a>) -> Vec<AppOutcome<'a>> {
+    let judged = |part: &Part<'a>| AppOutcome {
+        app: part.app,
+        stack: part.stack,
+        outcome: outcome(case.facts, case.signal, part),
+    };
     case.facts.apps().parts().map(judged).collect()
 }
 
 /// A repo signal that passes when one of the `deciding` parts does.
-pub(super) fn by_any_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> Verdict<'a> {
+pub(super) fn by_any_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> Verdict {
+    let (best, parts) = best_of(case, deciding);
+    Verdict::from(best).beside(parts)
+}
+
+/// Among the `deciding` parts a pass, or else a gap that has a near miss to show; and the outcome of every part.
+pub(super) fn best_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> (Outcome, Vec<AppOutcome<'a>>) {
     let parts = each_part(case);
-    let is_deciding = |(part, _): &(&Part<'a>, &Judged<'a>)| deciding.iter().any(|it| std::ptr::eq(*it, *part));
-    let outcomes = case.facts.apps().parts().zip(&parts).filter(is_deciding).map(|(_, judged)| &judged.outcome);
-    // A pass, or else a gap that has a near miss to show.
+    let deciding: HashSet<_> = deciding.iter().map(|part| part.key()).collect();
+    let all = case.facts.apps().parts().zip(&parts);
+    let outcomes = all.filter(|(part, _)| deciding.contains(&part.key())).map(|(_, judged)| &judged.outcome);
     let best =
         outcomes.min_by_key(|outcome| outcome.as_ref().map_or_else(|gap| 1 + u8::from(gap.chain.is_empty()), |_| 0));
-    let result = best.cloned().unwrap_or_else(|| Err(Gap::missing("there is no source code")));
-    Verdict::Repo { result: result.map_err(|gap| vec![gap]), parts, held: Vec::new(), remark: String::new() }
+    (best.cloned().unwrap_or_else(|| Err(Gap::missing("there is no source code"))), parts)
 }
 
 /// One part's outcome by its stack's row, or else by the catch-all.

@@ -7,14 +7,14 @@ use jiff::civil::Date;
 
 pub(crate) use against_base::scan_against;
 
-use crate::catalog::{Catalog, Signal};
+use crate::catalog::Catalog;
 use crate::checks::Checker;
 use crate::config::{self, Config};
 use crate::facts::Facts;
 use crate::facts::shared::Shared;
 use crate::facts::tree::Tree;
 use crate::report::{self, Report};
-use crate::rubric::{self, Case, CollectionError};
+use crate::rubric::{self, CollectionError};
 use crate::snapshot::{Snapshot, Source};
 
 /// The configuration of a tree, and the catalog with the stacks that it adds.
@@ -74,9 +74,7 @@ impl Scanner<'_> {
 
     /// Of two scans side by side, the one that `gives_way` first does the work that both would otherwise wait for.
     fn judge_in_turn(self, facts: &Facts<'_>, collection_errors: &[CollectionError], gives_way: bool) -> Report {
-        let case = |signal| Case { facts, signal, as_of: self.as_of, collection_errors };
-        let signals = facts.catalog.signals.iter().map(AsRef::as_ref);
-        let verdicts = rayon::in_place_scope(|scope| {
+        let judgements = rayon::in_place_scope(|scope| {
             let (snapshot, as_of) = (facts.tree.snapshot(), self.as_of);
             facts.parse_ahead(scope);
             let (paths, since) = rubric::history_question(facts, as_of);
@@ -86,13 +84,9 @@ impl Scanner<'_> {
             }
             while gives_way && rayon::yield_local() == Some(rayon::Yield::Executed) {}
             facts.read_ahead(scope);
-            let (later, sooner): (Vec<_>, Vec<_>) = signals.partition(|it: &&Signal| rubric::waits_for_bulk_work(it));
-            let mut verdicts: Vec<_> =
-                sooner.into_iter().chain(later).map(|it| (it, rubric::judge(&case(it)))).collect();
-            verdicts.sort_by_key(|(signal, _)| &signal.id);
-            verdicts
+            rubric::judge(facts, as_of, collection_errors)
         });
-        report::assemble(facts, verdicts, self.name, self.as_of)
+        report::assemble(facts, judgements, self.name, self.as_of)
     }
 }
 

@@ -53,7 +53,7 @@ impl FolderSnapshot {
         paths.iter().zip(versions).any(|(path, version)| {
             let on_disk = self.entries.iter().position(|entry| entry.path == *path);
             match (on_disk.map(|index| self.read(index)), version.map(|id| store.blob(id))) {
-                (Some(Ok(now)), Some(Ok(committed))) => decode(now) != decode(committed),
+                (Some(Ok(now)), Some(Ok(committed))) => decode(&now) != decode(&committed),
                 (now, committed) => now.is_some() != committed.is_some(),
             }
         })

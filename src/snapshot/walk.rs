@@ -54,7 +54,7 @@ fn rules_in(dir: &Path) -> Option<Gitignore> {
     let file = dir.join(".gitignore");
     file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES as u64)?;
     let mut rules = GitignoreBuilder::new(dir);
-    for line in decode(fs::read(&file).ok()?)?.lines() {
+    for line in decode(&fs::read(&file).ok()?)?.lines() {
         // Git passes over a pattern that it cannot read, too.
         let _ = rules.add_line(None, line);
     }

@@ -167,7 +167,7 @@ impl Invocation<'_> {
     }
 
     /// What loses its failure within its own step or hook.
-    fn own_loss(&self) -> Option<&Loss> {
+    pub(crate) fn own_loss(&self) -> Option<&Loss> {
         self.failure.loss(|_| false)
     }
 

@@ -26,7 +26,7 @@ const LOCAL: [&str; 6] = [
     "opencode.local.json",
 ];
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let (facts, tree) = (case.facts, &case.facts.tree);
     let committed = [tree.find_all("", &SHARED), tree.find("", SETUP_WORKFLOW)].concat();
     if let Some(path) = committed.iter().find(|path| tree.data(path).is_map() && tree.data(path).has_content()) {
@@ -53,10 +53,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
             .map(|path| Gap::missing(format!("only the personal {path} is committed")).at(Link::new(path, 1, "")))
     };
     let sign = unusable.or_else(personal).or_else(|| ignored(facts));
-    sign.map_or_else(
-        || Verdict::Skipped("there is no agent configuration and no sign of one".to_owned()),
-        |gap| Err(gap).into(),
-    )
+    sign.map_or_else(|| Verdict::skipped("there is no agent configuration and no sign of one"), |gap| Err(gap).into())
 }
 
 /// A rule of the root `.gitignore` that names a shared file or its folder. Editor folders are no sign.

@@ -10,7 +10,7 @@ use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
 const FLOOR: usize = 100;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     over_floor(&case.facts.docs().instructions).into()
 }
 

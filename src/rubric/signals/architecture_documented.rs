@@ -13,9 +13,9 @@ use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
 const ENOUGH_PATHS: usize = 3;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    let mut held = Vec::new();
-    Verdict::holding(outcome(case.facts, &mut held), held)
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
+    let mut passing_items = Vec::new();
+    Verdict::with_items(outcome(case.facts, &mut passing_items), passing_items)
 }
 
 /// Architecture documents whole, and the sections of contributor docs on the same topic.
@@ -60,8 +60,8 @@ pub(in crate::rubric) fn architecture_sections<'a>(facts: &Facts<'a>) -> Vec<(Rc
     found
 }
 
-/// `held` gets the paths that are described.
-fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
+/// `passing_items` gets the paths that are described.
+fn outcome(facts: &Facts<'_>, passing_items: &mut Vec<(String, Link)>) -> Outcome {
     let mut top_level: BTreeSet<&str> = BTreeSet::new();
     for path in &facts.apps().sources {
         let top =
@@ -92,7 +92,7 @@ fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
             .collect();
         let named: BTreeSet<&str> =
             described.iter().map(|mention| mention.path).filter(|path| !is_page(path)).collect();
-        held.extend(described.iter().map(|mention| (mention.path.to_owned(), page.link(mention.line))));
+        passing_items.extend(described.iter().map(|mention| (mention.path.to_owned(), page.link(mention.line))));
         let names_all =
             !top_level.is_empty() && top_level.len() < ENOUGH_PATHS && top_level.iter().all(|dir| named.contains(dir));
         if let Some(first) = described.first().filter(|_| named.len() >= ENOUGH_PATHS || names_all) {

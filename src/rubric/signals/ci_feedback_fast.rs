@@ -12,12 +12,12 @@ use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
 pub(crate) const LIMIT_MINUTES: f64 = 15.0;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     if case.facts.ci().files.is_empty() {
-        return Verdict::Skipped("no CI configuration is committed".to_owned());
+        return Verdict::skipped("no CI configuration is committed");
     }
-    let mut held = Vec::new();
-    Verdict::holding(outcome(case.facts, &mut held), held)
+    let mut passing_items = Vec::new();
+    Verdict::with_items(outcome(case.facts, &mut passing_items), passing_items)
 }
 
 /// The index of each pull request job, and whether it runs tests.
@@ -31,8 +31,8 @@ pub(crate) fn pull_request_jobs(facts: &Facts<'_>) -> BTreeMap<usize, bool> {
     indices
 }
 
-/// `held` gets what keeps the feedback fast.
-fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
+/// `passing_items` gets what keeps the feedback fast.
+fn outcome(facts: &Facts<'_>, passing_items: &mut Vec<(String, Link)>) -> Outcome {
     let (ci, indices) = (facts.ci(), pull_request_jobs(facts));
     let jobs: Vec<&Job<'_>> = indices.keys().map(|&index| &ci.jobs[index]).collect();
     let first = jobs.first().ok_or_else(|| {
@@ -44,7 +44,8 @@ fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
         jobs.iter().filter(|job| job.timeout_minutes.is_none_or(|minutes| minutes > LIMIT_MINUTES)).collect();
     let bounded = jobs.iter().filter(|job| job.timeout_minutes.is_some_and(|minutes| minutes <= LIMIT_MINUTES));
     // Numbered, not named, so that renaming a job loses nothing.
-    held.extend((1..).zip(bounded).map(|(number, job): (usize, _)| (format!("timeout {number}"), job.link.clone())));
+    passing_items
+        .extend((1..).zip(bounded).map(|(number, job): (usize, _)| (format!("timeout {number}"), job.link.clone())));
     let Some(slowest) = slow.first() else {
         return Ok(Proof::new(first.link.clone()).noting(format!(
             "every pull request job ({}) has a timeout of at most {LIMIT_MINUTES} minutes",
@@ -61,7 +62,7 @@ fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
         )
     });
     let otherwise = quick.or_else(|| documented_target(facts, &jobs).map(Proof::new));
-    held.extend(
+    passing_items.extend(
         otherwise
             .iter()
             .map(|proof| ("parallel cached tests or a documented target".to_owned(), proof.chain()[0].clone())),

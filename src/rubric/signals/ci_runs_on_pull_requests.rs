@@ -6,7 +6,7 @@ use crate::facts::Facts;
 use crate::facts::graph::Invocation;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
     outcome(case.facts).into()
 }
 

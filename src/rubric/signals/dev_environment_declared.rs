@@ -7,7 +7,7 @@ use crate::pattern::{Regex, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found, has_substance};
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let facts = case.facts;
     let dirs: Vec<&str> = std::iter::once("")
         .chain(facts.apps().list.iter().map(|app| app.path).filter(|_| facts.apps().list.len() == 1))

@@ -10,7 +10,7 @@ use crate::facts::graph::{Invocation, Kind, Origin, purpose_of};
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict, rows};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let (facts, graph) = (case.facts, case.facts.graph());
     let mut pages = facts.docs().instructions.clone();
     let Some(first) = pages.first().map(|page| Link::new(page.path, 1, "")) else {
@@ -19,7 +19,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
     let is_contributing = |page: &Rc<Document<'a>>| regex!(r"(?i)contribut|develop|hacking").is_match(page.path);
     let linked: Vec<_> = pages.iter().flat_map(|page| facts.linked_guides(page)).filter(is_contributing).collect();
     pages.extend(linked);
-    let (mut gaps, mut held, mut named) = (Vec::<Gap>::new(), Vec::new(), Vec::<&Invocation<'a>>::new());
+    let (mut gaps, mut passing_items, mut named) = (Vec::<Gap>::new(), Vec::new(), Vec::<&Invocation<'a>>::new());
     for page in &pages {
         for (index, entry) in graph.documented_in(page.path) {
             named.extend(graph.run_by(entry));
@@ -31,7 +31,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
                 let (subject, link) =
                     (subject(facts, call), Link::new(page.path, page.commands[index].line, &page.commands[index].text));
                 if call.kind != Kind::Dangling {
-                    held.push((subject, link));
+                    passing_items.push((subject, link));
                 } else if is_surely_a_command(facts, &page.commands[index], call)
                     && gaps.iter().all(|gap| gap.subject != subject)
                 {
@@ -40,17 +40,13 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
             }
         }
     }
-    let mut proof = Proof::new(first.clone());
+    let (mut serving_links, dead_count) = (Vec::new(), gaps.len());
     for (kind, roles) in wanted(facts) {
         let mut serving = named.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)));
         if let Some(link) = serving.clone().find(|it| facts.resolves(it)).and_then(|it| it.chain().into_iter().next()) {
-            proof = if held.iter().any(|(it, _): &(String, Link)| it.starts_with('<')) {
-                proof.then([link.clone()])
-            } else {
-                Proof::new(link.clone())
-            };
-            held.push((format!("<{kind}>"), link));
-        } else if !gaps.iter().any(|gap| is_meant_as(&gap.subject, &roles)) {
+            serving_links.push(link.clone());
+            passing_items.push((format!("<{kind}>"), link));
+        } else if !gaps[..dead_count].iter().any(|gap| is_meant_as(&gap.subject, &roles)) {
             let unresolved = serving.next().map(|it| {
                 Gap::broken(
                     format!("the {kind} command runs {}, which is not a declared dependency", it.program()),
@@ -66,13 +62,14 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
             gaps.push(unresolved.unwrap_or_else(absent).about(format!("<{kind}>")));
         }
     }
-    Verdict::itemised(Some(proof), gaps, held, String::new())
+    let proof = Proof::new(serving_links.first().cloned().unwrap_or(first)).then(serving_links);
+    Verdict::itemised(Some(proof), gaps, passing_items, String::new())
 }
 
 /// A dead `npm run lint` is one thing to mend, and not also a missing lint command.
 fn is_meant_as(subject: &str, roles: &[Role]) -> bool {
     let name = subject.rsplit([' ', '/']).next().unwrap_or(subject);
-    !subject.starts_with('<') && purpose_of(name).is_some_and(|role| roles.contains(&role))
+    purpose_of(name).is_some_and(|role| roles.contains(&role))
 }
 
 /// Each kind of command that must be named, with the roles that serve as it.

@@ -13,11 +13,11 @@ use crate::snapshot::{LastChange, Source};
 
 const WINDOW_DAYS: i64 = 180;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     // As long as there are instructions, only time can have made them stale, and time is never a regression.
     let present =
         case.facts.docs().instructions.first().map(|page| ("instructions".to_owned(), Link::new(page.path, 1, "")));
-    Verdict::holding(outcome(case), Vec::from_iter(present))
+    Verdict::with_items(outcome(case), Vec::from_iter(present))
 }
 
 /// The paths whose last change is looked for, and the date at which the search ends.

@@ -8,20 +8,20 @@ use crate::facts::docs::layout_maps::Mention;
 use crate::facts::graph::Kind;
 use crate::paths;
 use crate::pattern::has_word;
-use crate::rubric::{Case, Gap, Judged, Outcome, Proof, Verdict};
+use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let facts = case.facts;
     let pages = facts.docs().instructions.iter();
     let mentions: Vec<_> = pages
         .flat_map(|page| facts.mentions(page, page.whole(), &[]).into_iter().map(|it| (page.link(it.line), it)))
         .collect();
-    Verdict::Apps(
+    Verdict::per_app(
         facts
             .apps()
             .list
             .iter()
-            .map(|app| Judged { app: app.path, stack: None, outcome: outcome(facts, app, &mentions) })
+            .map(|app| AppOutcome { app: app.path, stack: None, outcome: outcome(facts, app, &mentions) })
             .collect(),
     )
 }

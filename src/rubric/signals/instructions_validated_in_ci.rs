@@ -10,7 +10,7 @@ use crate::pattern::regex;
 use crate::rubric::commands::change_check;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
     outcome(case.facts).into()
 }
 

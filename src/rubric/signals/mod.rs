@@ -26,7 +26,7 @@ pub(crate) use instructions_freshness::{fresh_since, history_question};
 
 use super::{Case, Gap, Verdict, rows};
 
-pub(super) type Judge = for<'f, 'a> fn(&Case<'f, 'a>) -> Verdict<'a>;
+pub(super) type Judge = for<'f, 'a> fn(&Case<'f, 'a>) -> Verdict;
 
 pub(super) fn hand_written(id: &str) -> Option<Judge> {
     Some(match id {

@@ -4,25 +4,23 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::paths;
 use crate::pattern::regex;
-use crate::rubric::{Case, Gap, Verdict, rows};
+use crate::rubric::{Case, Verdict, rows};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    let mut verdict = rows::judge(case);
-    if let Verdict::Repo { result: Err(gaps), .. } = &mut verdict {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
+    let (mut best, parts) = rows::best_of(case, &case.facts.apps().main_parts());
+    if let Err(gap) = &mut best {
         match stated_rule(case.facts) {
-            Some(rule) if gaps[0].chain.is_empty() => {
-                gaps[0] = Gap {
-                    message: "the docs state an import rule, but no check enforces it".to_owned(),
-                    ..gaps[0].clone().at(rule)
-                }
+            Some(rule) if gap.chain.is_empty() => {
+                "the docs state an import rule, but no check enforces it".clone_into(&mut gap.message);
+                gap.chain.push(rule);
             }
             None if case.facts.apps().list.len() == 1 => {
-                return Verdict::Skipped("there is one app, and the docs state no import rule".to_owned());
+                return Verdict::skipped("there is one app, and the docs state no import rule");
             }
             _ => {}
         }
     }
-    verdict
+    Verdict::from(best).beside(parts)
 }
 
 /// A line that says which part of this repository may import or depend on which.

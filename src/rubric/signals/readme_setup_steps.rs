@@ -13,13 +13,13 @@ use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 /// What a page must cover, and where it does.
 type Steps = Vec<(&'static str, Option<Link>)>;
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    let mut held = Vec::new();
-    Verdict::holding(outcome(case.facts, &mut held), held)
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
+    let mut passing_items = Vec::new();
+    Verdict::with_items(outcome(case.facts, &mut passing_items), passing_items)
 }
 
-/// `held` gets the steps that the best page covers.
-fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
+/// `passing_items` gets the steps that the best page covers.
+fn outcome(facts: &Facts<'_>, passing_items: &mut Vec<(String, Link)>) -> Outcome {
     let readme = facts.docs().readme.clone().ok_or_else(|| Gap::missing("there is no README"))?;
     let examples = facts.example_configs();
     let pages = facts.linked_contributor_pages(&readme);
@@ -28,7 +28,7 @@ fn outcome(facts: &Facts<'_>, held: &mut Vec<(String, Link)>) -> Outcome {
         |steps: &Steps| steps.iter().filter(|(_, link)| link.is_none()).map(|(name, _)| *name).collect::<Vec<_>>();
     let (path, best) = covered.min_by_key(|(_, steps)| absent(steps).len()).unwrap_or_default();
     let missing = absent(&best);
-    held.extend(best.iter().filter_map(|(name, link)| Some(((*name).to_owned(), link.clone()?))));
+    passing_items.extend(best.iter().filter_map(|(name, link)| Some(((*name).to_owned(), link.clone()?))));
     Proof::of_chain(best.into_iter().filter_map(|(_, link)| link).collect()).filter(|_| missing.is_empty()).ok_or_else(
         || {
             Gap::missing(format!("{path} lacks {}", list(&missing, 4))).at(Link::new(path, 1, "")).next(

@@ -53,7 +53,7 @@ fn is_in_process(word: &str) -> bool {
     regex!(r"^(?:sqlite3?|h2|hsqldb|derby|localdb|array|log|file|filebased|sync|async|inline|null|memory|locmem|dummy|console|disk|local|public|cookie|database|db|solid|good|delayed|letter|test|sendmail)$").is_match(word)
 }
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let facts = case.facts;
     let drivers = facts.drivers();
     let services = facts.compose_services();
@@ -68,21 +68,21 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
             .or_insert_with(|| provision(facts, &need, services, &drivers.used).ok_or(need.link));
     }
     if collected.is_empty() {
-        return Verdict::Skipped("no compose service, service variable or framework driver was found".to_owned());
+        return Verdict::skipped("no compose service, service variable or framework driver was found");
     }
     let remark = format!("Collected: {}.", list(&collected.keys().collect::<Vec<_>>(), 40));
-    let (mut gaps, mut held) = (Vec::new(), Vec::new());
+    let (mut gaps, mut passing_items) = (Vec::new(), Vec::new());
     for (name, mapped) in collected {
         match mapped {
-            Ok(link) => held.push((name, link)),
+            Ok(link) => passing_items.push((name, link)),
             Err(link) => gaps.push(
                 Gap::missing(format!("{name} maps to no compose service, doc or substitute")).at(link).about(name),
             ),
         }
     }
-    let proof = Proof::of_chain(held.iter().take(3).map(|(_, link)| link.clone()).collect())
+    let proof = Proof::of_chain(passing_items.iter().take(3).map(|(_, link)| link.clone()).collect())
         .map(|it| it.noting("each maps to a service, a doc or a substitute"));
-    Verdict::itemised(proof, gaps, held, remark)
+    Verdict::itemised(proof, gaps, passing_items, remark)
 }
 
 fn needs(facts: &Facts<'_>, drivers: &[Driver]) -> Vec<Need> {

@@ -13,7 +13,7 @@ use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let examples = case.facts.example_configs();
     let whole = outcome(case.facts, &examples);
     // A first example file adds a step to a setup that still works as it did.
@@ -22,9 +22,9 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         ("installing", installing.as_ref().ok()),
         ("configuring", whole.as_ref().ok().filter(|_| !examples.is_empty())),
     ];
-    let held =
+    let passing_items =
         steps.into_iter().filter_map(|(step, proof)| Some((step.to_owned(), proof?.chain()[0].clone()))).collect();
-    Verdict::holding(whole, held)
+    Verdict::with_items(whole, passing_items)
 }
 
 fn outcome(facts: &Facts<'_>, examples: &[&str]) -> Outcome {

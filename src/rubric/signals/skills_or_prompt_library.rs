@@ -10,11 +10,11 @@ use crate::rubric::{Case, Gap, Proof, Verdict};
 const SKILL_DIRECTORIES: [&str; 4] = ["skills", ".claude/skills", ".agents/skills", ".github/skills"];
 const PROMPTS: &str = ".github/prompts";
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let tree = &case.facts.tree;
     let mut dirs: Vec<&str> = SKILL_DIRECTORIES.iter().filter_map(|dir| tree.directory(dir)).collect();
     if dirs.is_empty() && tree.directory(PROMPTS).is_none() {
-        return Verdict::Skipped("there is no skills or prompts directory".to_owned());
+        return Verdict::skipped("there is no skills or prompts directory");
     }
     let linked: Vec<&str> =
         dirs.iter().flat_map(|dir| tree.subdirectories(dir)).filter_map(|dir| tree.directory(dir)).collect();
@@ -40,18 +40,18 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
         }
         .into();
     }
-    let (mut gaps, mut held) = (Vec::new(), Vec::new());
+    let (mut gaps, mut passing_items) = (Vec::new(), Vec::new());
     for path in &skills {
         match problem(case.facts, path) {
             Some((line, problem)) => {
                 gaps.push(Gap::broken(format!("{path} {problem}"), Link::new(path, line, "")).about(*path))
             }
-            None => held.push(((*path).to_owned(), Link::new(path, 1, ""))),
+            None => passing_items.push(((*path).to_owned(), Link::new(path, 1, ""))),
         }
     }
     let proof = Proof::new(Link::new(skills[0], 1, ""))
         .noting(format!("every SKILL.md ({}) has a name and a description", skills.len()));
-    Verdict::itemised(Some(proof), gaps, held, String::new())
+    Verdict::itemised(Some(proof), gaps, passing_items, String::new())
 }
 
 fn problem(facts: &Facts<'_>, path: &str) -> Option<(usize, String)> {

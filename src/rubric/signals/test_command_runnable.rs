@@ -5,13 +5,13 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::{App, Part};
 use crate::facts::graph::{Invocation, Kind, Origin};
-use crate::rubric::{Case, Gap, Judged, Outcome, Proof, Verdict, rows};
+use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict, rows};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let parts = case.facts.apps().list.iter().flat_map(|app| app.parts.iter().map(move |part| (app, part)));
-    Verdict::Apps(
+    Verdict::per_app(
         parts
-            .map(|(app, part)| Judged { app: app.path, stack: part.stack, outcome: outcome(case, app, part) })
+            .map(|(app, part)| AppOutcome { app: app.path, stack: part.stack, outcome: outcome(case, app, part) })
             .collect(),
     )
 }

@@ -8,15 +8,15 @@ use crate::facts::ci::{DEFAULT_BRANCHES, Job};
 use crate::facts::graph::Invocation;
 use crate::paths;
 use crate::pattern::regex;
-use crate::rubric::{Case, Gap, Judged, Outcome, Proof, Verdict};
+use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
 
-pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict<'a> {
-    Verdict::Apps(
+pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
+    Verdict::per_app(
         case.facts
             .apps()
             .list
             .iter()
-            .map(|app| Judged { app: app.path, stack: None, outcome: outcome(case.facts, app) })
+            .map(|app| AppOutcome { app: app.path, stack: None, outcome: outcome(case.facts, app) })
             .collect(),
     )
 }

@@ -8,6 +8,9 @@ use tiny_http::{Header, Response, Server};
 
 pub const TOKEN: &str = "token-of-the-test-run";
 
+/// A name that never resolves, and that this mock answers for as a proxy.
+pub const BEHIND_PROXY: &str = "http://github.invalid";
+
 #[derive(Default)]
 pub struct State {
     pub release: String,
@@ -74,6 +77,13 @@ impl State {
     fn answer(&mut self, method: &str, url: &str, body: &Value, has_token: bool) -> (u16, &'static str, String) {
         if url.starts_with("/example/readylint/releases/download/") {
             return (200, JSON, self.release.clone());
+        }
+        // A proxy is asked for the whole address.
+        let url = url.strip_prefix(BEHIND_PROXY).unwrap_or(url);
+        // As GitHub does for a renamed repository. A write keeps its method only under 307.
+        if let Some(route) = url.strip_prefix("/api/v3/repos/example/former/") {
+            let location = format!("Location: /api/v3/repos/example/till/{route}").leak();
+            return (if method == "GET" { 301 } else { 307 }, location, "{}".to_owned());
         }
         // The prefix is that of GitHub Enterprise Server. An installation token may not ask for `/user`.
         let Some(route) = url.strip_prefix("/api/v3/repos/example/till/").filter(|_| has_token) else {

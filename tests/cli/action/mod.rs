@@ -160,6 +160,23 @@ fn a_rate_limit_or_a_bad_gateway_ends_in_exactly_one_comment() {
 }
 
 #[test]
+fn the_api_is_reached_through_a_proxy_and_under_a_former_name() {
+    let mut job = Job::new();
+    job.api = format!("{}/api/v3", github::BEHIND_PROXY);
+    job.variables = vec![("GITHUB_REPOSITORY", "example/former".to_owned())];
+    for (name, value) in [
+        ("http_proxy", &*job.github.address),
+        ("HTTP_PROXY", &job.github.address),
+        ("no_proxy", "127.0.0.1"),
+        ("NO_PROXY", "127.0.0.1"),
+    ] {
+        job.variables.push((name, value.to_owned()));
+    }
+    let outcome = harmless().pull_request(&job, &COMMENT);
+    assert_eq!(job.github.state().comments.len(), 1, "{}", outcome.log);
+}
+
+#[test]
 fn a_dead_api_costs_only_the_comment() {
     let mut job = Job::new();
     let hangs_up = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

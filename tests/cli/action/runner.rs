@@ -19,6 +19,8 @@ pub struct Job {
     pub filter: Option<&'static str>,
     pub sparse: Option<&'static str>,
     pub is_deep: bool,
+    /// They replace the usual ones.
+    pub variables: Vec<(&'static str, String)>,
     /// The Action as a release tag has it, and a `cargo` that "builds" the binary under test.
     action: Repository,
 }
@@ -56,6 +58,7 @@ impl Job {
             filter: None,
             sparse: None,
             is_deep: false,
+            variables: Vec::new(),
             github,
             action,
         }
@@ -116,6 +119,7 @@ impl Job {
                     ("RUNNER_OS", "Linux"),
                     ("RUNNER_ARCH", "X64"),
                 ])
+                .envs(self.variables.clone())
                 .env("PATH", format!("{}/tools:{}", self.action.path.display(), std::env::var("PATH").unwrap()))
                 .envs(
                     step["env"].as_object().into_iter().flatten().map(|(name, value)| (name, expand(value, &context))),

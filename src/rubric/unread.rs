@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::assemble::short_hash;
+use super::judgement::{Hidden, Judgement, State};
+use super::outcome::Cause;
+use crate::catalog::Signal;
+use crate::evidence::short_hash;
 use crate::facts::Facts;
 use crate::facts::ci::Unknown;
 use crate::paths;
@@ -26,7 +29,30 @@ pub(crate) struct Unread {
     pub(crate) fingerprints: Vec<String>,
 }
 
-pub(super) fn list(facts: &Facts<'_>) -> Vec<Unread> {
+/// Turns each failure whose answer may lie in something unread into an undetermined one.
+pub(super) fn mark_hidden(facts: &Facts<'_>, signal: &Signal, judgements: &mut [Judgement]) {
+    let (unreadable, has_unread_pipeline) = (facts.tree.unreadable(), pipelines(facts).next().is_some());
+    for judgement in judgements {
+        let Some(gap) = judgement.state.gap() else { continue };
+        // Only the signals that search the sources can have missed something in a source file.
+        let may_hide = |path: &&str| {
+            let is_in_reach = signal.reads_sources || !crate::facts::layout::is_code(facts.catalog, path);
+            gap.chain.iter().any(|link| link.path == *path) || (is_in_reach && !signal.self_contained)
+        };
+        let mut by = Vec::new();
+        if unreadable.iter().any(may_hide) {
+            by.push(UnreadKind::File);
+        }
+        if signal.reads_ci && gap.cause == Cause::Missing && has_unread_pipeline {
+            by.push(UnreadKind::Pipeline);
+        }
+        if !by.is_empty() {
+            judgement.state = State::Undetermined(gap.clone(), Some(Hidden { by, cause_otherwise: gap.cause }));
+        }
+    }
+}
+
+pub(crate) fn list(facts: &Facts<'_>) -> Vec<Unread> {
     let mut unread = Vec::new();
     for path in facts.tree.unreadable() {
         let fingerprints = vec![short_hash(&[path])];
@@ -42,7 +68,7 @@ pub(super) fn list(facts: &Facts<'_>) -> Vec<Unread> {
 }
 
 /// A pipeline from elsewhere that labels, releases or triages cannot be what a signal was looking for.
-pub(super) fn pipelines<'f>(facts: &'f Facts<'_>) -> impl Iterator<Item = &'f Unknown> {
+pub(crate) fn pipelines<'f>(facts: &'f Facts<'_>) -> impl Iterator<Item = &'f Unknown> {
     facts.ci().unknown.iter().filter(|unknown| {
     let chore = regex!(
         r"(?i)release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|auto-?merge|changelog|notify|docs"

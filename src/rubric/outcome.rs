@@ -1,8 +1,7 @@
-//! What a signal decides. A pass cannot be built without a place that proves it, nor a gap without saying what is missing.
+//! The answer to one question. A pass cannot be built without a place that proves it, nor a gap without saying what is missing.
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::Stack;
 use crate::evidence::Link;
 
 pub(crate) type Outcome = Result<Proof, Gap>;
@@ -14,22 +13,34 @@ pub(crate) struct Proof {
     pub(crate) note: String,
     /// It passes only because the requirement does not apply yet.
     pub(crate) is_waiver: bool,
+    /// The chains that would prove it without this one.
+    pub(crate) others: Vec<Vec<Link>>,
 }
 
 impl Proof {
     pub(crate) fn new(link: Link) -> Self {
-        Self { chain: vec![link], note: String::new(), is_waiver: false }
+        Self { chain: vec![link], note: String::new(), is_waiver: false, others: Vec::new() }
     }
 
     /// `None` for an empty chain.
     pub(crate) fn of_chain(chain: Vec<Link>) -> Option<Self> {
-        (!chain.is_empty()).then(|| Self { chain, note: String::new(), is_waiver: false })
+        (!chain.is_empty()).then(|| Self { chain, note: String::new(), is_waiver: false, others: Vec::new() })
     }
 
     pub(crate) fn then(mut self, links: impl IntoIterator<Item = Link>) -> Self {
         for link in links {
             if !self.chain.contains(&link) {
                 self.chain.push(link);
+            }
+        }
+        self
+    }
+
+    /// This proof, with another of the same thing behind it.
+    pub(crate) fn or(mut self, other: Self) -> Self {
+        for chain in std::iter::once(other.chain).chain(other.others) {
+            if chain != self.chain && !self.others.contains(&chain) {
+                self.others.push(chain);
             }
         }
         self
@@ -98,46 +109,5 @@ impl Gap {
 
     pub(crate) fn next(self, step: impl Into<String>) -> Self {
         Self { next: Some(step.into()), ..self }
-    }
-}
-
-/// The outcome for one stack of one app, or for the whole app where `stack` is `None`.
-pub(crate) struct Judged<'a> {
-    pub(crate) app: &'a str,
-    pub(crate) stack: Option<&'a Stack>,
-    pub(crate) outcome: Outcome,
-}
-
-pub(crate) enum Verdict<'a> {
-    Skipped(String),
-    Repo {
-        /// The gaps are never empty.
-        result: Result<Proof, Vec<Gap>>,
-        /// Each stack's own outcome, for the signals that have rows.
-        parts: Vec<Judged<'a>>,
-        /// The subjects that are in order, such as each documented variable, with the place that settles each.
-        held: Vec<(String, Link)>,
-        /// Ends the rationale, whatever the result.
-        remark: String,
-    },
-    Apps(Vec<Judged<'a>>),
-}
-
-impl Verdict<'_> {
-    /// A repo signal with the things that are in order, whatever its outcome.
-    pub(crate) fn holding(outcome: Outcome, held: Vec<(String, Link)>) -> Self {
-        Self::Repo { result: outcome.map_err(|gap| vec![gap]), parts: Vec::new(), held, remark: String::new() }
-    }
-
-    /// A repo signal that passes with `proof` unless there are gaps.
-    pub(crate) fn itemised(proof: Option<Proof>, gaps: Vec<Gap>, held: Vec<(String, Link)>, remark: String) -> Self {
-        let result = proof.filter(|_| gaps.is_empty()).ok_or(gaps);
-        Self::Repo { result, parts: Vec::new(), held, remark }
-    }
-}
-
-impl From<Outcome> for Verdict<'_> {
-    fn from(outcome: Outcome) -> Self {
-        Self::holding(outcome, Vec::new())
     }
 }
