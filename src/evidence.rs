@@ -1,6 +1,8 @@
 //! Places in the scanned tree, as every layer cites them.
 
 use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -18,11 +20,27 @@ impl fmt::Display for Location {
 }
 
 /// One step of a proof: a place, and what stands there.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Link {
     pub(crate) path: String,
     pub(crate) line: usize,
     pub(crate) text: String,
+    /// What stands there as it is written, where `text` has its variables filled in.
+    #[serde(skip)]
+    pub(crate) span: Option<Span>,
+}
+
+/// Some bytes of a script or a page.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub(crate) source: Arc<str>,
+    pub(crate) bytes: Range<usize>,
+}
+
+impl PartialEq for Link {
+    fn eq(&self, other: &Self) -> bool {
+        (self.line, &self.path, &self.text) == (other.line, &other.path, &other.text)
+    }
 }
 
 impl Link {
@@ -30,7 +48,13 @@ impl Link {
 
     pub(crate) fn new(path: &str, line: usize, text: impl AsRef<str>) -> Self {
         let words: Vec<&str> = text.as_ref().split_whitespace().take(Self::MAX_TEXT).collect();
-        Self { path: path.to_owned(), line: line.max(1), text: shorten(&words.join(" "), Self::MAX_TEXT) }
+        Self { path: path.to_owned(), line: line.max(1), text: shorten(&words.join(" "), Self::MAX_TEXT), span: None }
+    }
+
+    /// The first line of what it points at, as the file has it.
+    pub(crate) fn written(&self) -> &str {
+        let written = self.span.as_ref().and_then(|span| span.source.get(span.bytes.clone()));
+        written.unwrap_or(&self.text).lines().next().unwrap_or_default()
     }
 
     pub(crate) fn location(&self) -> Location {

@@ -20,16 +20,18 @@ pub(super) fn run(arguments: &ExplainArguments) -> Result<()> {
     // Asked in a home directory, this should answer at once and not walk it.
     let has_subject =
         arguments.path.is_some() || !matches!(selection, Selection::Head) || looks_like_project(here, built_in);
-    let scanned = has_subject.then(|| {
-        let target = Target::at(arguments.path.as_deref().unwrap_or(here))?;
-        crate::scan::scan(&*target.open(selection)?, built_in, &target.name, arguments.reading.as_of())
-    });
-    let scanned = scanned.transpose()?;
-    let (report, catalog) = scanned.as_ref().map_or((None, built_in), |(report, rules)| (Some(report), &rules.catalog));
-    report.into_iter().for_each(|it| output::warn_of(&it.warnings));
-    output::print(
-        &signal.map_or_else(|| explain::overview(catalog, report), |signal| explain::signal(catalog, signal, report)),
-    )
+    if !has_subject {
+        let text = signal.map_or_else(|| explain::overview(built_in, None), |it| explain::signal(built_in, it, None));
+        return output::print(&text);
+    }
+    let target = Target::at(arguments.path.as_deref().unwrap_or(here))?;
+    let snapshot = target.open(selection)?;
+    let (report, rules) = crate::scan::scan(&*snapshot, built_in, &target.name, arguments.reading.as_of())?;
+    output::warn_of(&report.warnings);
+    output::print(&match signal {
+        Some(signal) => explain::signal(&rules.catalog, signal, Some((&report, &*snapshot))),
+        None => explain::overview(&rules.catalog, Some(&report)),
+    })
 }
 
 fn looks_like_project(folder: &Path, catalog: &Catalog) -> bool {

@@ -166,7 +166,7 @@ impl<'a> Facts<'a> {
             } else {
                 Some(text.trim())
             };
-            found.extend(text.map(|text| Link { path: path.to_owned(), line, text: text.to_owned() }));
+            found.extend(text.map(|text| Link { path: path.to_owned(), line, text: text.to_owned(), span: None }));
         };
         for path in self.tree.find_all(dir, &extract.files) {
             if let Some(pattern) = &extract.pattern {

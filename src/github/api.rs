@@ -10,10 +10,12 @@ use jiff::Timestamp;
 use octocrab::Octocrab;
 use serde_json::Value;
 use tokio::runtime::Runtime;
+use url::Url;
 
 use super::runner::variable;
 
 const TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_REDIRECTS: usize = 5;
 const ATTEMPTS: u32 = 3;
 
 /// GitHub asks for a minute when it gives no time. A check is not held up for longer than that.
@@ -22,6 +24,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 pub(crate) struct Api {
     client: Octocrab,
     runtime: Runtime,
+    address: Url,
     repository: String,
 }
 
@@ -55,28 +58,49 @@ impl Api {
                 .build_with_reqwest(transport()?)
                 .map_err(|_| anyhow!("the HTTPS client cannot be set up"))?
         };
-        Ok(Self { client, runtime, repository })
+        Ok(Self { client, runtime, address: address.parse().context("GITHUB_API_URL is not an address")?, repository })
     }
 
     pub(super) fn owner(&self) -> &str {
         self.repository.split('/').next().unwrap_or_default()
     }
 
-    /// One try. A `route` that does not start with a slash lies under this repository.
-    pub(super) fn send(&self, method: &Method, route: &str, body: Option<&Value>) -> Result<Answer, Failure> {
-        let uri = if route.starts_with('/') { route.to_owned() } else { format!("/repos/{}/{route}", self.repository) };
-        let exchange = async {
+    /// Where a renamed repository now answers. The token goes to no other host.
+    fn moved_to(&self, status: u16, headers: &HeaderMap) -> Option<String> {
+        let location = headers.get("location").filter(|_| matches!(status, 301 | 307 | 308))?;
+        let target = self.address.join(location.to_str().ok()?).ok()?;
+        let route = target.as_str().strip_prefix(self.address.as_str().trim_end_matches('/'))?;
+        route.starts_with('/').then(|| route.to_owned())
+    }
+
+    async fn exchange(
+        &self,
+        method: &Method,
+        mut uri: String,
+        body: Option<&Value>,
+    ) -> octocrab::Result<(u16, HeaderMap, String)> {
+        let mut redirects = 0;
+        loop {
             let response = match *method {
                 Method::POST => self.client._post(uri, body).await?,
                 Method::PATCH => self.client._patch(uri, body).await?,
                 _ => self.client._get(uri).await?,
             };
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
-            Ok::<_, octocrab::Error>((status, headers, self.client.body_to_string(response).await?))
-        };
+            match self.moved_to(status, &headers) {
+                Some(route) if redirects < MAX_REDIRECTS => (uri, redirects) = (route, redirects + 1),
+                _ => return Ok((status, headers, self.client.body_to_string(response).await?)),
+            }
+        }
+    }
+
+    /// One try. A `route` that does not start with a slash lies under this repository.
+    pub(super) fn send(&self, method: &Method, route: &str, body: Option<&Value>) -> Result<Answer, Failure> {
+        let uri = if route.starts_with('/') { route.to_owned() } else { format!("/repos/{}/{route}", self.repository) };
         let unanswered =
             |cause: &str| Failure { error: anyhow!("the GitHub API {cause}"), pause: Some(Duration::from_secs(1)) };
-        let exchanged = self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, exchange).await });
+        let exchanged =
+            self.runtime.block_on(async { tokio::time::timeout(TIMEOUT, self.exchange(method, uri, body)).await });
         let (status, headers, text) = exchanged
             .map_err(|_| unanswered("did not answer in time"))?
             .map_err(|_| unanswered("cannot be reached"))?;
@@ -121,15 +145,10 @@ impl Api {
     }
 }
 
-/// It takes the usual proxy variables. A renamed repository answers with a redirect, which is followed on that host alone.
+/// It takes the usual proxy variables. It could not send a body again after a redirect, so `Api::send` follows those.
 fn transport() -> Result<reqwest::Client> {
-    const MAX_REDIRECTS: usize = 5;
     crate::tls::install();
-    let policy = reqwest::redirect::Policy::custom(|attempt| {
-        let stays = attempt.previous().iter().all(|earlier| earlier.origin() == attempt.url().origin());
-        if stays && attempt.previous().len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
-    });
-    Ok(reqwest::Client::builder().redirect(policy).build()?)
+    Ok(reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build()?)
 }
 
 /// Repeats `work` from its start, so that it can first look whether an earlier try went through.

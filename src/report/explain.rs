@@ -5,9 +5,10 @@ use super::text::{BAD, BOLD, DIM, GOOD};
 use super::{Finding, Report, SignalReport};
 use crate::catalog::{Catalog, Group, Signal};
 use crate::config;
-use crate::evidence::Link;
+use crate::evidence::{Link, Location};
 use crate::rubric::judgement::{self, Judgement};
 use crate::shown::printable;
+use crate::snapshot::Snapshot;
 
 const WIDTH: usize = 100;
 
@@ -54,7 +55,7 @@ fn rows<'c>(catalog: &'c Catalog, signal: &'c Signal) -> Vec<(&'c str, &'c str)>
     rows.map(|(stack, wants)| (stack, wants.split(", and no ").next().unwrap_or(wants))).collect()
 }
 
-pub(crate) fn signal(catalog: &Catalog, signal: &Signal, report: Option<&Report>) -> String {
+pub(crate) fn signal(catalog: &Catalog, signal: &Signal, scanned: Option<(&Report, &dyn Snapshot)>) -> String {
     let mut lines = vec![
         format!("{BOLD}{}{BOLD:#}: {}", signal.id, signal.title),
         format!(
@@ -74,14 +75,16 @@ pub(crate) fn signal(catalog: &Catalog, signal: &Signal, report: Option<&Report>
     lines.extend(
         signal.skipped_when.iter().map(|when| format!("\n{BOLD}Skipped when{BOLD:#}\n{}", paragraph(when, "  ", "  "))),
     );
-    if let Some((report, verdict)) = report.and_then(|report| Some((report, report.signal(&signal.id)?))) {
+    if let Some((report, snapshot)) = scanned
+        && let Some(verdict) = report.signal(&signal.id)
+    {
         lines.push(format!("\n{BOLD}In {}{BOLD:#}: {}", printable(&report.repository), verdict.shown_ratio()));
-        lines.extend(here(report, verdict));
+        lines.extend(here(report, verdict, snapshot));
     }
     lines.join("\n") + "\n"
 }
 
-fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
+fn here(report: &Report, verdict: &SignalReport, snapshot: &dyn Snapshot) -> Vec<String> {
     let mut lines = Vec::new();
     let findings = report.findings_of(&verdict.id);
     let judgements = judgement::of_signal(&report.judgements, &verdict.id);
@@ -99,7 +102,7 @@ fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
             lines.extend(chain(&verdict.chain));
             lines.extend(other_proofs(judgements.iter().filter(|it| it.is_of_the_whole())));
         }
-        lines.extend(findings.clone().flat_map(|it| finding(it, &format!("  {} ", tick(false)))));
+        lines.extend(findings.clone().flat_map(|it| finding(it, snapshot, &format!("  {} ", tick(false)))));
     }
     for app in &verdict.apps {
         let stacks: Vec<String> = app
@@ -113,7 +116,10 @@ fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
             lines.extend(other_proofs(by_app.get(app.path.as_str()).copied().unwrap_or_default()));
         }
         lines.extend(
-            findings.clone().filter(|it| it.app.as_ref() == Some(&app.path)).flat_map(|it| finding(it, "    ")),
+            findings
+                .clone()
+                .filter(|it| it.app.as_ref() == Some(&app.path))
+                .flat_map(|it| finding(it, snapshot, "    ")),
         );
     }
     lines
@@ -121,16 +127,21 @@ fn here(report: &Report, verdict: &SignalReport) -> Vec<String> {
 
 /// Where each further proof starts.
 fn other_proofs<'j>(judgements: impl IntoIterator<Item = &'j Judgement>) -> Option<String> {
-    let chains = judgements.into_iter().filter_map(|it| it.state.proof()).flat_map(|proof| &proof.others);
-    let mut places: Vec<String> = chains.filter_map(|chain| Some(chain.first()?.location().to_string())).collect();
+    let mut places = Vec::new();
+    for proof in judgements.into_iter().filter_map(|judgement| judgement.state.proof()) {
+        let is_shown = |place: &Location| proof.chain().iter().any(|link| link.location() == *place);
+        let starts = proof.others.iter().filter_map(|chain| chain.first()).map(Link::location);
+        places.extend(starts.filter(|place| !is_shown(place)).map(|place| place.to_string()));
+    }
     places.dedup();
     (!places.is_empty())
         .then(|| format!("        {DIM}also proved from {}{DIM:#}", printable(&crate::evidence::list(&places, 5))))
 }
 
-fn finding(finding: &Finding, lead: &str) -> Vec<String> {
+fn finding(finding: &Finding, snapshot: &dyn Snapshot, lead: &str) -> Vec<String> {
     let mut lines = vec![format!("{lead}{}", printable(&finding.message))];
     lines.extend(chain(&finding.chain));
+    lines.extend(finding.chain.last().into_iter().flat_map(|link| super::excerpt::lines(snapshot, link)));
     lines.push(paragraph(&finding.next, "    Next: ", "          "));
     lines
 }

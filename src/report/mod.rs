@@ -4,6 +4,7 @@ pub(crate) mod annotations;
 mod assemble;
 pub(crate) mod badge;
 pub(crate) mod changes;
+mod excerpt;
 pub(crate) mod explain;
 pub(crate) mod fixes;
 pub(crate) mod fleet;

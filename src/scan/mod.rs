@@ -1,47 +1,20 @@
 //! The one way through: a snapshot and a date become a report.
 
 mod against_base;
+mod rules;
 
 use anyhow::Result;
 use jiff::civil::Date;
 
 pub(crate) use against_base::scan_against;
+pub(crate) use rules::Rules;
 
 use crate::catalog::Catalog;
 use crate::checks::Checker;
-use crate::config::{self, Config};
 use crate::facts::Facts;
-use crate::facts::shared::Shared;
-use crate::facts::tree::Tree;
 use crate::report::{self, Report};
 use crate::rubric::{self, CollectionError};
 use crate::snapshot::{Snapshot, Source};
-
-/// The configuration of a tree, and the catalog with the stacks that it adds.
-pub(crate) struct Rules {
-    pub(crate) config: Config,
-    pub(crate) catalog: Catalog,
-    /// What files yield under these rules.
-    shared: Shared,
-}
-
-impl Rules {
-    fn new(config: Config, catalog: Catalog) -> Self {
-        Self { config, catalog, shared: Shared::default() }
-    }
-
-    pub(crate) fn of(snapshot: &dyn Snapshot, built_in: &Catalog) -> Result<Self> {
-        if snapshot.entries().iter().all(|entry| entry.path != config::FILE) {
-            return Ok(Self::new(Config::default(), built_in.clone()));
-        }
-        Config::read(&Tree::new(snapshot, &Shared::default()), built_in)
-            .map(|(config, catalog)| Self::new(config, catalog))
-    }
-
-    pub(crate) fn facts<'a>(&'a self, snapshot: &'a dyn Snapshot) -> Facts<'a> {
-        Facts::new(Tree::new(snapshot, &self.shared), &self.catalog, &self.config)
-    }
-}
 
 /// Scans with the snapshot's own configuration.
 pub(crate) fn scan(snapshot: &dyn Snapshot, built_in: &Catalog, name: &str, as_of: Date) -> Result<(Report, Rules)> {

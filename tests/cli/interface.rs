@@ -31,6 +31,25 @@ fn the_markdown_report() {
 }
 
 #[test]
+fn explain_marks_the_command_as_it_is_written_and_names_further_proofs() {
+    let workflow = "on: push\njobs:\n  a:\n    steps:\n      - run: cd . && go test $WHAT | tee log\n        env: {WHAT: ./...}\n      - run: go vet ./...\n";
+    let repository = Repository::with(&[
+        ("go.mod", "module till\n"),
+        ("till.go", "package till\n"),
+        ("till_test.go", "package till\n\nfunc TestTotal() {}\n"),
+        (".golangci.yml", "linters: {enable: [dupl]}\n"),
+        (".github/workflows/ci.yml", workflow),
+    ]);
+    let baseline = stdout(&repository.run(&["explain", "verification_baseline_green"]));
+    assert!(
+        baseline.contains("5 | - run: cd . && go test $WHAT | tee log\n        |                ^^^^^^^^^^^^^\n"),
+        "{baseline}"
+    );
+    let lint = stdout(&repository.run(&["explain", "lint_configured"]));
+    assert!(lint.contains(".golangci.yml:1") && lint.contains(".github/workflows/ci.yml:7"), "{lint}");
+}
+
+#[test]
 fn explain_shows_the_chain_or_the_nearest_miss() {
     let repository = Repository::with(&PYTHON);
     insta::assert_snapshot!(stdout(&repository.run(&["explain", "lint_configured"])));

@@ -73,15 +73,18 @@ pub(super) fn explain_signal(input: &ExplainSignal) -> Result<Value> {
     let scanned = input.path.as_deref().map(|path| {
         let target = Target::at(path)?;
         let snapshot = target.open(selection(None, input.worktree)?)?;
-        crate::scan::scan(&*snapshot, Catalog::built_in(), &target.name, as_of(input.as_of.as_deref())?)
+        let (report, rules) =
+            crate::scan::scan(&*snapshot, Catalog::built_in(), &target.name, as_of(input.as_of.as_deref())?)?;
+        anyhow::Ok((report, rules, snapshot))
     });
     let scanned = scanned.transpose()?;
-    let report: Option<&Report> = scanned.as_ref().map(|(report, _)| report);
-    let catalog = scanned.as_ref().map_or(Catalog::built_in(), |(_, rules)| &rules.catalog);
+    let report: Option<&Report> = scanned.as_ref().map(|(report, ..)| report);
+    let with_files = scanned.as_ref().map(|(report, _, snapshot)| (report, &**snapshot));
+    let catalog = scanned.as_ref().map_or(Catalog::built_in(), |(_, rules, _)| &rules.catalog);
     Ok(json!({
         "signal": signal.id,
         "title": signal.title,
-        "explanation": anstream::adapter::strip_str(&explain::signal(catalog, signal, report)).to_string(),
+        "explanation": anstream::adapter::strip_str(&explain::signal(catalog, signal, with_files)).to_string(),
         "verdict": report.and_then(|it| it.signal(&signal.id)),
         "findings": report.map(|it| it.findings_of(&signal.id).collect::<Vec<_>>()),
     }))

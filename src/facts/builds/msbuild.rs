@@ -81,7 +81,12 @@ impl<'a> Facts<'a> {
                     if !group["@Condition"].exists() && !property["@Condition"].exists() && !extends_itself {
                         values.clear();
                     }
-                    values.push(Link { path: file.to_owned(), line: property.line, text: property.str().to_owned() });
+                    values.push(Link {
+                        path: file.to_owned(),
+                        line: property.line,
+                        text: property.str().to_owned(),
+                        span: None,
+                    });
                 }
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::failure::always_succeeds;
 use super::is_unknown;
-use super::walker::{Shell, Walker};
+use super::walker::{Function, Shell, Walker};
 use crate::parse::shell::{Assignment, Block, Connector, Statement, Word};
 use crate::pattern::{regex, wildcard};
 
@@ -65,7 +65,9 @@ impl<'a> Walker<'_, 'a> {
             Statement::For { offset, name, items, body } => self.each_turn(*offset, name, items, body, shell),
             Statement::Case { subject, arms } => self.case(subject, arms, shell),
             Statement::Function { name, body } => {
-                Rc::make_mut(&mut shell.functions).insert(name.clone(), (Arc::clone(body), shell.path, shell.line));
+                let (body, source) = (Arc::clone(body), Arc::clone(&shell.source));
+                let function = Function { body, path: shell.path, line: shell.line, source };
+                Rc::make_mut(&mut shell.functions).insert(name.clone(), function);
             }
             Statement::Arithmetic(_) => {}
         }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::failure::{Failure, Position, Process};
 use super::statements::Ending;
 use super::{Graph, Invocation, Kind, ROOT, Trail, locate};
-use crate::evidence::{Link, Location};
+use crate::evidence::{Link, Location, Span};
 use crate::facts::ci::Environment;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
@@ -38,8 +38,14 @@ pub(super) struct Walker<'f, 'a> {
     commands: usize,
 }
 
-/// A function's body, with the file and the first line of the text that defines it.
-type Function<'a> = (Arc<Block>, &'a str, usize);
+/// A function's body, with the text that defines it and where that starts.
+#[derive(Clone)]
+pub(super) struct Function<'a> {
+    pub(super) body: Arc<Block>,
+    pub(super) path: &'a str,
+    pub(super) line: usize,
+    pub(super) source: Arc<str>,
+}
 
 /// The state of one shell, and what it inherited from its callers.
 #[derive(Clone, Default)]
@@ -51,6 +57,7 @@ pub(super) struct Shell<'a> {
     /// The file that the running text stands in, and the line of its first row.
     pub(super) path: &'a str,
     pub(super) line: usize,
+    pub(super) source: Arc<str>,
     /// The script that `$0` names.
     pub(super) script: &'a str,
     pub(super) trail: Trail,
@@ -191,6 +198,7 @@ impl<'f, 'a> Walker<'f, 'a> {
         let process = Rc::new(Process { options, scripts: parsed, sourced: Default::default() });
         for (index, script) in scripts.iter().enumerate() {
             (shell.path, shell.line, shell.failure) = (script.path, script.line, failure.lost(script.loss.clone()));
+            shell.source = Arc::clone(&process.scripts[index].source);
             shell.position = Some(Position { process: Rc::clone(&process), script: index, route: Vec::new() });
             if self.block(&process.scripts[index].statements, shell) == Ending::Leaves {
                 break;
@@ -215,7 +223,8 @@ impl<'f, 'a> Walker<'f, 'a> {
         if shown.contains(ROOT) {
             shown = shown.replace(&format!("{ROOT}//"), "").replace(&format!("{ROOT}/"), "").replace(ROOT, ".");
         }
-        let link = Link::new(shell.path, first_line + command.row, shown);
+        let span = Span { source: Arc::clone(&shell.source), bytes: command.span.clone() };
+        let link = Link { span: Some(span), ..Link::new(shell.path, first_line + command.row, shown) };
         let mut inner = Shell { line: link.line, trail: outer_trail.then(link), ..shell.clone() };
         inner.position = shell.position_inside(command.span.start);
         for (name, value) in &command.environment {
@@ -226,10 +235,10 @@ impl<'f, 'a> Walker<'f, 'a> {
         let failure = inner.position.clone().map(|position| shell.failure.in_shell(position, place, command.row));
         let failure = failure.unwrap_or_else(|| shell.failure.clone());
         // A function and a sourced file run in this process, so their commands have positions of their own in it.
-        if let Some((body, path, line)) = shell.functions.get(program).cloned() {
+        if let Some(Function { body, path, line, source }) = shell.functions.get(program).cloned() {
             if self.is_new_call(format!("function {words:?} {}", shell.directory), &failure) {
                 let arguments = Some(Rc::new(words[1..].to_vec()));
-                let mut inner = Shell { arguments, path, line, nesting: shell.nesting + 1, ..inner };
+                let mut inner = Shell { arguments, path, line, source, nesting: shell.nesting + 1, ..inner };
                 self.block(&body, &mut inner);
                 shell.variables = inner.variables;
             }
@@ -256,7 +265,8 @@ impl<'f, 'a> Walker<'f, 'a> {
         if let Some(position) = &inner.position {
             position.process.sourced.borrow_mut().insert(command.span.start, Arc::clone(&parsed));
         }
-        let mut sourced = Shell { path, line: 1, nesting: shell.nesting + 1, ..inner };
+        let mut sourced =
+            Shell { path, line: 1, source: Arc::clone(&parsed.source), nesting: shell.nesting + 1, ..inner };
         self.block(&parsed.statements, &mut sourced);
         (shell.variables, shell.functions, shell.directory) = (sourced.variables, sourced.functions, sourced.directory);
     }

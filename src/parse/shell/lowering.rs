@@ -20,11 +20,15 @@ pub(crate) fn parse(text: &str) -> Script {
     let ascii: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'_' }).collect();
     let tree = match PARSER.with_borrow_mut(|parser| crate::parse::syntax_tree::parse(parser, &ascii)) {
         Ok(tree) => tree,
-        Err(error) => return Script { statements: Vec::new(), error: Some(error) },
+        Err(error) => return Script { source: text.into(), statements: Vec::new(), error: Some(error) },
     };
     let lowering = Lowering { text, too_deep_at: Cell::new(None) };
     let statements = lowering.inside(tree.root_node(), 0);
-    Script { statements, error: lowering.too_deep_at.get().map(|row| ParseError::too_deep(row + 1)) }
+    Script {
+        source: text.into(),
+        statements,
+        error: lowering.too_deep_at.get().map(|row| ParseError::too_deep(row + 1)),
+    }
 }
 
 pub(super) fn children(syntax: Syntax<'_>) -> Vec<Syntax<'_>> {

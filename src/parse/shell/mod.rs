@@ -12,6 +12,7 @@ pub(crate) use lowering::parse;
 pub(crate) use options::{Dialect, ShellOptions};
 
 pub(crate) struct Script {
+    pub(crate) source: Arc<str>,
     pub(crate) statements: Block,
     /// The parser recovers, so the statements around an error are still there.
     pub(crate) error: Option<ParseError>,

@@ -54,7 +54,7 @@ pub(in crate::rubric) fn requirements<'a>(facts: &Facts<'a>, mut files: Vec<&'a 
             if let Some(included) = regex!(r"^(?:-r|--requirement)[ =]*(\S+)").captures(text) {
                 files.extend(facts.tree.file_at(paths::parent(path), &included[1]).filter(|it| !files.contains(it)));
             } else if !text.is_empty() && !text.starts_with(['#', '-', '.']) {
-                found.push(Link { path: path.to_owned(), line, text: text.to_owned() });
+                found.push(Link { path: path.to_owned(), line, text: text.to_owned(), span: None });
             }
         }
         next += 1;

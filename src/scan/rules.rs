@@ -1,0 +1,83 @@
+//! Reads `.readylint.toml` and the stack files that it names.
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::catalog::{self, Catalog};
+use crate::config::{Config, FILE};
+use crate::facts::Facts;
+use crate::facts::shared::Shared;
+use crate::facts::tree::Tree;
+use crate::paths;
+use crate::pattern::{path_glob, regex};
+use crate::snapshot::Snapshot;
+
+/// The configuration of a tree, and the catalog with the stacks that it adds.
+pub(crate) struct Rules {
+    pub(crate) config: Config,
+    pub(crate) catalog: Catalog,
+    /// What files yield under these rules.
+    shared: Shared,
+}
+
+impl Rules {
+    pub(super) fn new(config: Config, catalog: Catalog) -> Self {
+        Self { config, catalog, shared: Shared::default() }
+    }
+
+    pub(crate) fn of(snapshot: &dyn Snapshot, built_in: &Catalog) -> Result<Self> {
+        if snapshot.entries().iter().all(|entry| entry.path != FILE) {
+            return Ok(Self::new(Config::default(), built_in.clone()));
+        }
+        read(&Tree::new(snapshot, &Shared::default()), built_in).map(|(config, catalog)| Self::new(config, catalog))
+    }
+
+    pub(crate) fn facts<'a>(&'a self, snapshot: &'a dyn Snapshot) -> Facts<'a> {
+        Facts::new(Tree::new(snapshot, &self.shared), &self.catalog, &self.config)
+    }
+}
+
+fn read(tree: &Tree<'_>, built_in: &Catalog) -> Result<(Config, Catalog)> {
+    let mut catalog = built_in.clone();
+    let text = tree.try_text(FILE).ok_or_else(|| anyhow!("{FILE}: it cannot be read as text"))?;
+    let config: Config = catalog::read(FILE, &text).map_err(|error| {
+        let misplaced = regex!(r"(.*unknown key `fail_(?:under|level|on)`);")
+            .captures(&error.to_string())
+            .map(|it| it[1].to_owned());
+        misplaced.map_or(error, |start| anyhow!("{start}; it belongs under `[gates]`"))
+    })?;
+    validate(&config, tree, built_in).map_err(|problem| anyhow!("{FILE}: {problem}"))?;
+    for path in &config.stacks {
+        let text = paths::join("", path).and_then(|path| tree.try_text(&path));
+        let text = text.ok_or_else(|| anyhow!("{FILE}: the stack file `{path}` is not in the scanned tree"))?;
+        let extended = catalog.with_stack(path, &text, &crate::rubric::vocabulary())?;
+        // Without code of its own, a stack could only speak for the other languages.
+        let is_its_source =
+            |file: &&str| extended.stack_of_source(file).is_some() && catalog.stack_of_source(file).is_none();
+        if tree.files().iter().any(is_its_source) {
+            catalog = extended;
+        }
+    }
+    Ok((config, catalog))
+}
+
+fn validate(config: &Config, tree: &Tree<'_>, catalog: &Catalog) -> Result<()> {
+    if let Some(app) = config.apps.iter().find(|it| paths::join("", it).and_then(|it| tree.directory(&it)).is_none()) {
+        bail!("the app `{app}` is not a directory of the scanned tree");
+    }
+    if let Some(pattern) = config.exclude.iter().find(|pattern| path_glob(pattern).is_none()) {
+        bail!("`{pattern}` in `exclude` is not a valid glob");
+    }
+    if config.gates.fail_under.is_some_and(|percent| !(0.0..=100.0).contains(&percent)) {
+        bail!("`fail_under` must be from 0 to 100");
+    }
+    if config.gates.fail_level.is_some_and(|level| !(1..=5).contains(&level)) {
+        bail!("`fail_level` must be from 1 to 5");
+    }
+    for mute in &config.mute {
+        catalog.signal_named(&mute.signal)?;
+        if mute.reason.trim().is_empty() {
+            bail!("the mute of `{}` needs a reason", mute.signal);
+        }
+    }
+    Ok(())
+}
