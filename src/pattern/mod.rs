@@ -1,6 +1,5 @@
 //! Regular expressions that compile on first use, name wildcards and path globs.
 
-mod engine;
 mod expression;
 
 use std::cell::RefCell;
@@ -46,7 +45,7 @@ pub(crate) fn compile(source: &str) -> Result<Regex, String> {
             escaped => ascii.extend(std::iter::once('\\').chain(escaped)),
         }
     }
-    Regex::new(&ascii)
+    ::regex::Regex::new(&ascii).map(Regex).map_err(|error| error.to_string())
 }
 
 /// A regular expression from a data file. One that does not compile matches nothing; validation reports it.
@@ -89,7 +88,10 @@ impl Pattern {
     /// Like `finds`, for the few matches whose whole text is wanted.
     pub(crate) fn finds_where<'t>(&self, text: &'t str, is_wanted: impl Fn(&str) -> bool) -> Vec<Match<'t>> {
         let Some(regex) = self.regex() else { return Vec::new() };
-        let wanted = regex.find_iter(text).filter(|it| is_wanted(it.as_str())).map(|it| regex.groups_of(it));
+        let wanted = regex
+            .find_iter(text)
+            .filter(|it| is_wanted(it.as_str()))
+            .filter_map(|it| regex.captures_at(text, it.start()));
         wanted.filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0))).collect()
     }
 
