@@ -67,6 +67,9 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
 /// None where there is no work tree, or no git to ask.
 fn uncommitted_edits(path: &Path) -> Vec<String> {
     let Some((top, true)) = Target::at(path).ok().and_then(|target| target.top()) else { return Vec::new() };
+    if crate::snapshot::ensure_no_pipe_of_rules(&top).is_err() {
+        return Vec::new();
+    }
     Git::reading(&top).uncommitted(Untracked::IsIgnored, &[]).unwrap_or_default()
 }
 

@@ -7,10 +7,11 @@ mod place;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evidence::{Link, Location};
+use crate::facts::docs::is_page;
 use crate::report::{Change, ChangeKind, Finding, Report};
 use crate::rubric::Cause;
 use crate::rubric::judgement::{Judgement, State, Topic, all_pass, by_app, of_signal, ratio};
-use crate::rubric::unread::UnreadKind;
+use crate::rubric::unread::{Unread, UnreadKind};
 use edits::Edits;
 
 /// Without `edits`, as for two saved reports, a regression stays where its finding is.
@@ -34,13 +35,10 @@ pub(crate) fn changes(base: &Report, head: &Report, edits: Option<&Edits<'_>>) -
     changes
 }
 
-/// The kinds of unreadable things that the change itself brings.
-fn newly_unread(base: &Report, head: &Report) -> Vec<UnreadKind> {
+/// The unreadable things that the change itself brings.
+fn newly_unread<'r>(base: &Report, head: &'r Report) -> Vec<&'r Unread> {
     let known: BTreeSet<&String> = base.unread.iter().flat_map(|unread| &unread.fingerprints).collect();
-    let brought = head.unread.iter().filter(|unread| unread.fingerprints.iter().any(|it| !known.contains(it)));
-    let mut kinds: Vec<UnreadKind> = brought.map(|unread| unread.kind).collect();
-    kinds.dedup();
-    kinds
+    head.unread.iter().filter(|unread| unread.fingerprints.iter().any(|it| !known.contains(it))).collect()
 }
 
 fn places<'j>(judgements: impl IntoIterator<Item = &'j Judgement>) -> Vec<Location> {
@@ -59,7 +57,7 @@ struct Comparison<'c> {
     edits: Option<&'c Edits<'c>>,
     /// The path that each app of the head had at the base.
     former_paths: BTreeMap<&'c str, &'c str>,
-    newly_unread: Vec<UnreadKind>,
+    newly_unread: Vec<&'c Unread>,
 }
 
 impl Comparison<'_> {
@@ -74,8 +72,14 @@ impl Comparison<'_> {
 
     fn appeared(&self, finding: &Finding) -> Change {
         let new_gap = || Change { kind: ChangeKind::NewGap, finding: finding.clone(), deleted: None };
+        let is_hidden_by_a_file = finding.hidden.as_ref().is_some_and(|it| it.by.contains(&UnreadKind::File));
+        let is_maybe_in_a_page = is_hidden_by_a_file && self.newly_unread.iter().any(|it| is_page(&it.path));
         let finding = self.without_old_excuses(finding);
         let Some(proof) = self.what_worked(&finding) else { return new_gap() };
+        // A page that cannot be read may hold what a page held, and not what a pipeline or a manifest did.
+        if is_maybe_in_a_page && (proof.is_empty() || proof.iter().any(|place| is_page(&place.path))) {
+            return new_gap();
+        }
         match self.edits {
             Some(edits) => place::regression(&finding, &proof, edits).unwrap_or_else(new_gap),
             None => Change { kind: ChangeKind::Regression, finding, deleted: None },
@@ -84,8 +88,9 @@ impl Comparison<'_> {
 
     /// What could not be read at the base either did not take the work over.
     fn without_old_excuses(&self, finding: &Finding) -> Finding {
+        let is_brought = |kind: &UnreadKind| self.newly_unread.iter().any(|it| it.kind == *kind && !is_page(&it.path));
         match &finding.hidden {
-            Some(hidden) if !hidden.by.iter().any(|kind| self.newly_unread.contains(kind)) => {
+            Some(hidden) if !hidden.by.iter().any(is_brought) => {
                 Finding { cause: hidden.cause_otherwise, hidden: None, ..finding.clone() }
             }
             _ => finding.clone(),

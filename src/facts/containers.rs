@@ -123,7 +123,7 @@ impl<'a> Facts<'a> {
                 arguments
                     .extend(pairs.map(|(name, value)| (name.to_owned(), value.trim_matches(['"', '\'']).to_owned())));
             }
-            instructions.push((keyword, Link { path: path.to_owned(), line, text: rest }));
+            instructions.push((keyword, Link { path: path.to_owned(), line, text: rest, span: None }));
         }
         instructions
     }

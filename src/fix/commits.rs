@@ -66,7 +66,7 @@ pub(super) fn write(
     if let Some(same) = earlier.iter().find(|it| it.content == content) {
         return Ok(same.id.clone());
     }
-    let signs = git.run(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|it| it == "true");
+    let signs = git.run(&["config", "--bool", "commit.gpgSign"]).is_ok_and(|it| it == "true") && !names_own_signer(git);
     let has_identity = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].iter().all(|name| git.run(&["var", name]).is_ok());
     let git = if has_identity {
         git.clone()
@@ -75,6 +75,14 @@ pub(super) fn write(
     };
     let arguments = ["commit-tree", if signs { "--gpg-sign" } else { "--no-gpg-sign" }, "-p", parent, &tree];
     git.with("i18n.commitEncoding", "UTF-8").given(&arguments, format!("{message}{CONTENT}{content}\n").as_bytes())
+}
+
+/// A git directory that is no `.git` may have come out of an archive of somebody's tree, with a program in its config.
+fn names_own_signer(git: &Git) -> bool {
+    let settings =
+        git.run(&["config", "--show-scope", "--get-regexp", r"^gpg\..*(program|command)$"]).unwrap_or_default();
+    let is_its_own = settings.lines().any(|line| line.starts_with("local") || line.starts_with("worktree"));
+    is_its_own && !git.path().join(".git").exists()
 }
 
 /// The tree `under` with the files in it. Their paths are relative to it.

@@ -151,7 +151,9 @@ impl File {
 /// Counted from 0. The whole file is searched, since a name may stand lines above its value.
 fn lines_with_credentials(text: &str) -> BTreeSet<usize> {
     let lines = LineIndex::new(text);
-    secrets::find(text).into_iter().flat_map(|range| lines.line(range.start) - 1..lines.line(range.end)).collect()
+    let found = secrets::find(text).into_iter().flat_map(|range| lines.line(range.start) - 1..lines.line(range.end));
+    let doubtful = text.lines().enumerate().filter(|(_, line)| secrets::may_be_in(line)).map(|(index, _)| index);
+    found.chain(doubtful).collect()
 }
 
 /// Whether a path or command can stand in a diff, a code span and a comment as it is.

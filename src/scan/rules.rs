@@ -38,7 +38,10 @@ impl Rules {
 
 fn read(tree: &Tree<'_>, built_in: &Catalog) -> Result<(Config, Catalog)> {
     let mut catalog = built_in.clone();
-    let text = tree.try_text(FILE).ok_or_else(|| anyhow!("{FILE}: it cannot be read as text"))?;
+    let text = tree.try_text(FILE).ok_or_else(|| {
+        let warning = tree.warnings().into_iter().find(|warning| warning.path == FILE);
+        anyhow!("{FILE}: {}", warning.map_or_else(|| "it is not text".to_owned(), |warning| warning.message))
+    })?;
     let config: Config = catalog::read(FILE, &text).map_err(|error| {
         let misplaced = regex!(r"(.*unknown key `fail_(?:under|level|on)`);")
             .captures(&error.to_string())

@@ -18,8 +18,8 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = named::find(text);
     if ANY_SIGN.is_match(text) {
         for form in RULES.forms.iter().chain([&RULES.issued]) {
-            let literals = form.finds(text).into_iter().filter(|value| values::is_literal(value.as_str()));
-            found.extend(literals.map(|value| value.range()));
+            let written = form.finds(text).into_iter().map(|value| values::written_part(text, value.range()));
+            found.extend(written.filter(|range| values::is_literal(&text[range.clone()])));
         }
     }
     found.sort_by_key(|range| range.start);
@@ -45,12 +45,13 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
 
 /// Whether a variable holds a credential. Put into a command, its value would lose the name that gives it away.
 pub(crate) fn is_held_by(name: &str, value: &str) -> bool {
-    if !values::is_literal(value) || value.contains([' ', '$']) {
+    let is_a_command = value.contains(" -") || (value.contains(' ') && (value.contains('/') || value.contains(" $")));
+    if !values::is_literal(value) || is_a_command {
         return false;
     }
     match named::kind_of(name) {
         NameKind::Secret => !values::is_path(value),
-        NameKind::Doubtful => values::is_no_word(value) && !values::is_path(value),
+        NameKind::Doubtful => values::is_no_word(value) && !values::is_path(value) && !value.contains([' ', '$']),
         NameKind::Plain => values::looks_generated(value),
     }
 }
@@ -60,20 +61,26 @@ pub(crate) fn substitute(name: &str, value: &str) -> String {
     if is_held_by(name, value) { format!("${{{}}}", name.replace(['-', '.'], "_")) } else { value.to_owned() }
 }
 
-/// A command's words as one line. A credential with a space in it keeps its quotes, which show where it ends.
+/// A command's words as one line. Without its quotes, nothing would show where a credential ends, so it is masked now.
 pub(crate) fn join_words(words: &[String]) -> String {
-    let is_secret = |name: &str| named::kind_of(name) == NameKind::Secret;
+    let is_secret = |name: &str| !name.contains(' ') && named::kind_of(name) == NameKind::Secret;
     let mut shown: Vec<Cow<'_, str>> = Vec::with_capacity(words.len());
     for word in words {
-        let follows_flag = || shown.last().is_some_and(|flag| flag.starts_with('-') && is_secret(flag));
+        let follows_flag =
+            || shown.last().is_some_and(|flag| flag.starts_with('-') && !flag.contains('=') && is_secret(flag));
         shown.push(match word.split_once('=') {
-            _ if !word.contains(' ') => word.into(),
-            Some((name, value)) if is_secret(name) && !name.contains(' ') => format!("{name}='{value}'").into(),
-            _ if follows_flag() => format!("'{word}'").into(),
-            _ => word.into(),
+            _ if !word.contains([' ', ';', '\'', '"', '`']) => word.into(),
+            _ if follows_flag() => MASK.into(),
+            Some((name, _)) if is_secret(name) => format!("{name}={MASK}").into(),
+            _ => redact(word),
         });
     }
     shown.join(" ")
+}
+
+/// Where leaving a line out costs little, a doubt is enough.
+pub(crate) fn may_be_in(line: &str) -> bool {
+    named::is_suspicious(line)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rules::{ANY_NAME, RULES};
-use super::values::{is_literal, is_no_word, is_path, looks_generated};
+use super::values::{is_literal, is_no_word, is_path, looks_generated, written_part};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum NameKind {
@@ -66,6 +66,13 @@ pub(super) fn kind_of(name: &str) -> NameKind {
     }
 }
 
+/// Whether a line has a name that suggests a credential, and later something that could be one.
+pub(super) fn is_suspicious(line: &str) -> bool {
+    let mut words = line.split(|it| !is_in_name(it)).skip_while(|word| kind_of(word) != NameKind::Secret);
+    words.next().is_some()
+        && words.any(|word| is_no_word(word) && is_literal(word) && !is_path(word) && kind_of(word) == NameKind::Plain)
+}
+
 /// Where the values stand that their names mark as credentials.
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let mut found = Vec::new();
@@ -103,16 +110,26 @@ fn credential_after(text: &str, name_at: Range<usize>) -> Option<Range<usize>> {
     let offset = text.len() - value_text.len();
     let end = (0..=longest.min(value_text.len())).rfind(|&at| value_text.is_char_boundary(at))?;
     let value_text = &value_text[..end];
-    let inside = value_in(value_text, before.ends_with(['?', '&']), is_setting);
-    let value = &value_text[inside.clone()];
+    let inside = value_in(value_text, before.chars().next_back(), is_setting);
     let is_quoted = inside.start > 0;
+    let inside = written_part(value_text, inside);
+    let value = &value_text[inside.clone()];
+    // Between single quotes a `$` is only a character.
+    let is_unexpanded = value_text.starts_with("'$") && is_no_word(value) && !value.contains(['{', '(', '_']);
     let is_prose = separator == Separator::Colon && !is_quoted && !ends_a_setting(&value_text[inside.end..]);
     let is_variable = name.contains('_') && !name.contains(|it: char| it.is_ascii_lowercase());
     let is_credential = match (kind, separator) {
-        _ if !is_literal(value) => false,
+        _ if !is_literal(value) && !is_unexpanded => false,
         (NameKind::Plain, _) => looks_generated(value),
-        (_, Separator::Space) => name.contains(['_', '.', '-']) && is_no_word(value) && !is_path(value),
-        (NameKind::Secret, Separator::Equals) => !(value.starts_with(['/', '.']) && is_path(value)),
+        (_, Separator::Space) => {
+            name.contains(['_', '.', '-'])
+                && is_no_word(value)
+                && !is_path(value)
+                && !value.trim_end_matches('=').contains('=')
+        }
+        (NameKind::Secret, Separator::Equals) => {
+            !(is_path(value) && value.starts_with(['/', '.']) && value[1..].contains('/'))
+        }
         (NameKind::Secret, _) => !is_path(value) && (!is_prose || is_no_word(value)),
         // In `key="ClearTextPassword"` the value is itself a name.
         (NameKind::Doubtful, _) if kind_of(value) == NameKind::Secret && name == "key" => false,
@@ -127,7 +144,7 @@ fn separator<'t>(name: &str, rest: &'t str) -> Option<(Separator, &'t str)> {
     let unquoted = rest.trim_start_matches(['"', '\'', '\\', ']']);
     let is_quoted = unquoted.len() < rest.len();
     let trimmed = unquoted.trim_start_matches([' ', '\t']);
-    let operator = ["=>", ":=", "?=", "="].iter().find_map(|operator| trimmed.strip_prefix(operator));
+    let operator = ["=>", ":=", ":-", "?=", "="].iter().find_map(|operator| trimmed.strip_prefix(operator));
     if let Some(after) = operator {
         // `TOKEN= make test` sets nothing, and `token = x` does.
         let is_spaced = trimmed.len() < unquoted.len();
@@ -146,13 +163,17 @@ fn separator<'t>(name: &str, rest: &'t str) -> Option<(Separator, &'t str)> {
     Some((if is_flag { Separator::SpaceAfterFlag } else { Separator::Space }, trimmed))
 }
 
-/// The value at the start of `text`, without its quotes.
-fn value_in(text: &str, is_in_address: bool, takes_the_line: bool) -> Range<usize> {
+/// The value at the start of `text`, without its quotes. What stands before its name tells an address or a connection string.
+fn value_in(text: &str, before_name: Option<char>, takes_the_line: bool) -> Range<usize> {
     let Some(quote) = ["\\\"", "\"", "'"].into_iter().find(|quote| text.starts_with(quote)) else {
+        let is_in_connection_string =
+            before_name == Some(';') && text.split(['\n', '"', '\'']).next().is_some_and(|it| it.contains(';'));
         let ends = |it: char| match it {
             '\n' | '\r' | '`' => true,
             _ if takes_the_line => false,
-            '&' => is_in_address,
+            '&' => matches!(before_name, Some('?' | '&')),
+            '}' => before_name == Some('{'),
+            ' ' => !is_in_connection_string,
             _ => it.is_whitespace() || matches!(it, '"' | '\'' | ';'),
         };
         let value = &text[..text.find(ends).unwrap_or(text.len())];

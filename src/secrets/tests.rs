@@ -55,6 +55,20 @@ const FORMS: &[&str] = &[
     "<add key=\"ClearTextPassword\" value=\"§\" />",
     "- name: DB_PASSWORD\n  value: §",
     "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
+    "DB_PASS=${DB_PASS:-§} npm run e2e",
+    "a --password=${P:-§} b",
+    "postgres://till:${P:-§}@db/till",
+    "psql ${PGPASSWORD:-§}",
+    "- **Password**: `§`",
+    "**Password:** §",
+    "| password | § |",
+    "Log in with password `§`.",
+    "API_KEY=`§`",
+    "redis-server --requirepass §",
+    "tool --user admin:§",
+    "jdbc:oracle:thin:scott/§@db",
+    "BUNDLE_GEMS__EXAMPLE__COM=till:§",
+    "unknown entity reference '§' at 1:9",
     "invalid type: string \"§\", expected f64",
 ];
 
@@ -91,6 +105,12 @@ fn a_password_is_masked_whole_whatever_it_holds() {
     assert_masked("DB_PASS=\"§\" make", "correct horse");
     assert_masked("  DB_PASSWORD: §", "correct horse");
     assert_masked("postgres://till:§@db/till", "p@ss");
+    assert_masked("postgres://till:§@db/till", "ab/cd");
+    assert_masked("Server=db;Password=§;", "correct horse");
+    assert_masked("COMPOSER_AUTH='§' composer install", r#"{"github-oauth":{"github.com":"a"}}"#);
+    for password in ["$Zq8vT3nW5", "/Zq8vT3nW5", "-Zq8vT3nW5", "(Zq8vT3nW5"] {
+        assert_masked("DB_PASS='§' make", password);
+    }
 }
 
 #[test]
@@ -125,6 +145,9 @@ fn what_only_stands_near_such_a_name_is_kept() {
         "All 2 apps pass. token: Makefile:2 ruff check .",
         "services/token: no linter",
         "src/token.rs:12: `make` fails",
+        "nox --session=tests-3",
+        "make reset-password USER=bob",
+        "https://host.example:8080/a@v1",
         "Bearer tokens are short-lived",
     ] {
         assert_eq!(redact(text), text);

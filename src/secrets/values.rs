@@ -1,18 +1,27 @@
 //! What a value looks like, whatever its name.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::rules::RULES;
 use crate::pattern::regex;
 
+/// The part of a value that is written out: all of it, or the default of `${NAME:-default}`.
+pub(super) fn written_part(text: &str, value: Range<usize>) -> Range<usize> {
+    let default = text[value.clone()].strip_prefix("${").and_then(|inside| inside.find(":-").or(inside.find(":=")));
+    let Some(name_length) = default else { return value };
+    let start = value.start + name_length + 4;
+    start..text[start..value.end].find('}').map_or(value.end, |length| start + length)
+}
+
 /// Whether a value is written out, and is no reference, placeholder, flag, switch or version range.
 pub(super) fn is_literal(value: &str) -> bool {
-    let Some(first) = value.chars().next() else { return false };
-    let is_reference = matches!(first, '$' | '{' | '<' | '(' | '[' | '-' | '^' | '~' | '>' | '=' | '|')
-        || (first == '%' && value.ends_with('%'))
-        || value.starts_with("!reference");
+    let is_reference = ["$", "<", "{{", "!reference", "--"].iter().any(|start| value.starts_with(start))
+        || (value.starts_with('%') && value.ends_with('%'))
+        || (value.starts_with('{') && !value.starts_with("{\""))
+        || (value.starts_with('-') && !is_no_word(value));
     let is_switch = RULES.names.switches.iter().any(|switch| switch.eq_ignore_ascii_case(value));
-    let is_version = value.contains('.') && value.chars().all(|it| it.is_ascii_digit() || it == '.');
+    let is_version = value.contains('.') && value.chars().all(|it| it.is_ascii_digit() || "^~>=.x".contains(it));
     let is_small_number = value.len() < 4 && value.chars().all(|it| it.is_ascii_digit());
     value.chars().any(char::is_alphanumeric) && !(is_reference || is_switch || is_version || is_small_number)
 }

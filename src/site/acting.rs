@@ -17,10 +17,11 @@ pub(super) fn names_action(name: &str) -> bool {
     let spaced = regex!("([a-z])([A-Z])").replace_all(name, "$1 $2").to_lowercase();
     let words: Vec<&str> =
         spaced.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty()).collect();
-    if words.len() > MAX_WORDS {
-        return false;
-    }
     let is_action = |word: &str| WORDS.actions.iter().any(|action| action == word);
+    if words.len() > MAX_WORDS {
+        // A title has hyphens or spaces, and a handler such as `j_spring_security_logout` has none.
+        return !name.contains(['-', ' ']) && words.last().is_some_and(|word| is_action(word));
+    }
     words.iter().any(|word| is_action(word)) || words.windows(2).any(|pair| is_action(&pair.concat()))
 }
 
@@ -65,7 +66,7 @@ mod tests {
 
     #[test]
     fn an_action_is_known_in_any_spelling() {
-        let paths = "/logout /users/sign_out /Account/LogOff /log-out.php /items/1/delete /deleteItem/1 /%64elete \
+        let paths = "/logout /j_spring_security_logout /users/sign_out /Account/LogOff /log-out.php /items/1/delete /deleteItem/1 /%64elete \
                      /a?action=remove /?add-to-cart=1 /index.php?r=site/logout /items/1/delete.md";
         for path in paths.split_whitespace() {
             assert!(acts("/", path), "{path}");

@@ -42,6 +42,9 @@ fn a_committed_git_directory_is_a_folder_like_any_other() {
                 assert_eq!(scan_path(&outer.path.join(folder), arguments)["commit"], *head, "{folder} {arguments:?}");
             }
         }
+        // As in an archive of the tree.
+        fs::remove_dir_all(outer.path.join(".git")).unwrap();
+        outer.run(&["sub", "--fix"]);
         assert!(!trace.exists());
     }
 }

@@ -11,10 +11,10 @@ pub const SECRET: &str = "Zq8vT3nW5xY7";
 /// The secret stands in chains, findings, notes and warnings, by its name and through variables that lose the name.
 pub fn leaky() -> Repository {
     let workflow = format!(
-        "on: [push, pull_request]\nenv:\n  DEPLOY_TOKEN: {SECRET}\njobs:\n  check:\n    steps:\n      \
+        "on: [push, pull_request]\nenv:\n  DEPLOY_TOKEN: pa$$ {SECRET}\njobs:\n  check:\n    steps:\n      \
          - run: npm test -- --db 'Server=db;Password={SECRET}' --id ${{{{ env.DEPLOY_TOKEN }}}} --x=$DEPLOY_TOKEN\n      \
          - run: make style\n      \
-         - run: npx prettier --check . --password 'first {SECRET}' -Dsonar.login={SECRET}\n"
+         - run: npx prettier --check . --password 'a b;{SECRET}' -Dsonar.login={SECRET}\n"
     );
     let makefile =
         format!("API_KEY = {SECRET}\nstyle:\n\tnpx jscpd . --rule=$(API_KEY) --cache=$${{DB_PASS:-{SECRET}}}\n");

@@ -31,6 +31,15 @@ fn what_was_unreadable_before_and_is_unchanged_excuses_nothing() {
     for unreadable in [(OTHER, REMOTE), (".travis.yml", "script: make\n"), ("CONTRIBUTING.md", &pointer)] {
         assert_eq!(without_the_tests(&[unreadable], |_| {}), [Some(1); 2], "{}", unreadable.0);
     }
+    assert_eq!(without_the_tests(&[], |it| it.write("CONTRIBUTING.md", &pointer)), [Some(1); 2]);
+    assert_eq!(without_the_tests(&[], |it| it.write(".travis.yml", "")), [Some(1); 2]);
+    for name in ["commitlint", "codeql", "secret-detection"] {
+        assert_eq!(
+            without_the_tests(&[], |it| it.write(OTHER, REMOTE.replace("checks", name))),
+            [Some(1); 2],
+            "{name}"
+        );
+    }
     let moved = |it: &Repository| _ = it.git(&["mv", OTHER, ".github/workflows/moved.yml"]);
     assert_eq!(without_the_tests(&[(OTHER, REMOTE)], moved), [Some(1); 2]);
     let narrowed = |it: &Repository| it.write(OTHER, format!("# Less.\n{}", REMOTE.replace(", pull_request", "")));
@@ -47,6 +56,11 @@ fn what_the_change_hands_its_work_to_excuses_it() {
     ] {
         assert_eq!(without_the_tests(&[(OTHER, &before)], |it| it.write(OTHER, &after)), [Some(0); 2], "{after}");
     }
+}
+
+#[test]
+fn a_remote_workflow_is_not_taken_for_the_local_one_of_its_name() {
+    assert_eq!(without_the_tests(&[], |it| it.write(TESTS, REMOTE.replace("checks.yml", "ci.yml"))), [Some(0); 2]);
 }
 
 #[test]

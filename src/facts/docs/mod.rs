@@ -218,7 +218,7 @@ impl<'a> Facts<'a> {
         };
         let squeezed = |text: &str| text.chars().filter(char::is_ascii_alphanumeric).collect::<String>();
         let title = readme.lines().find(|line| line.starts_with("# ")).map(squeezed);
-        counts.get(slug.as_str()) == most
+        (most.is_some() && counts.get(slug.as_str()) == most)
             || title == Some(squeezed(paths::name(&slug)))
             || self.tree.find_all("", &manifests).into_iter().any(is_in_manifest)
     }

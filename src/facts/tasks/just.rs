@@ -91,6 +91,7 @@ fn recipes<'a>(path: &'a str, text: &str, prefix: &str, directory: &str, file: &
                 regex!(r#"([*+]?)\$?([\w-]+)(?:=(?:'([^']*)'|"([^"]*)"|\S+))?"#).captures_iter(&head[2]).enumerate()
             {
                 let default = parameter.get(3).or(parameter.get(4)).map_or("", |it| it.as_str());
+                let default = if crate::secrets::is_held_by(&parameter[2], default) { "***" } else { default };
                 let argument = if parameter[1].is_empty() { (position + 1).to_string() } else { "@".to_owned() };
                 locals.insert(parameter[2].to_owned(), format!("${{{argument}:-{default}}}"));
             }
