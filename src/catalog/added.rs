@@ -28,6 +28,8 @@ pub(super) fn confine(stack: &mut Stack, catalog: &Catalog) -> Result<(), String
         sources.push(stack.id.clone());
     }
     stack.actions.retain(|name, _| catalog.action(name).is_none());
+    stack.actions.retain(|name, _| !name.contains('*'));
+    stack.settings.retain(|id, _| catalog.tool(id).is_none());
     stack.caches.retain(|name, _| catalog.cache(name).is_none());
     stack.hooks.retain(|id, _| catalog.hook(id).is_none());
     // A variable such as RUSTFLAGS would speak for another language's tools.

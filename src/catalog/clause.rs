@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::Role;
+use super::{Release, Role};
 use crate::pattern::Pattern;
 
 #[derive(Debug, Deserialize)]
@@ -38,6 +38,12 @@ pub(crate) struct FileClause {
     pub(crate) names: Vec<String>,
     pub(crate) look: Look,
     pub(crate) keys: Vec<String>,
+    /// The tool that must really read the file, and check something with it.
+    pub(crate) read_by: Option<String>,
+    /// The release from which the setting has no effect.
+    pub(crate) removed_in: Option<Release>,
+    /// Text in any of the files that takes the setting back.
+    pub(crate) unless: Option<Pattern>,
     pub(crate) matches: Option<Pattern>,
     pub(crate) at_least: Option<f64>,
 }
@@ -88,6 +94,9 @@ struct Written {
     predicate: Option<String>,
     look: Option<Look>,
     keys: Option<Vec<String>>,
+    read_by: Option<String>,
+    removed_in: Option<Release>,
+    unless: Option<Pattern>,
     matches: Option<Pattern>,
     at_least: Option<f64>,
     in_ci: Option<bool>,
@@ -108,6 +117,9 @@ impl TryFrom<Written> for Clause {
                 names,
                 look: it.look.take().unwrap_or_default(),
                 keys: it.keys.take().unwrap_or_default(),
+                read_by: it.read_by.take(),
+                removed_in: it.removed_in.take(),
+                unless: it.unless.take(),
                 matches: it.matches.take(),
                 at_least: it.at_least.take(),
             })
@@ -143,6 +155,9 @@ impl TryFrom<Written> for Clause {
             ("predicate", it.predicate.is_some()),
             ("look", it.look.is_some()),
             ("keys", it.keys.is_some()),
+            ("read_by", it.read_by.is_some()),
+            ("removed_in", it.removed_in.is_some()),
+            ("unless", it.unless.is_some()),
             ("matches", it.matches.is_some()),
             ("at_least", it.at_least.is_some()),
             ("in_ci", it.in_ci.is_some()),

@@ -3,6 +3,7 @@
 mod added;
 mod clause;
 mod lockfile;
+mod settings;
 mod signal;
 mod stack;
 mod validate;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use clause::{Clause, CommandClause, FileClause, Look, Test};
 pub(crate) use lockfile::{LockfileFormat, LockfileSyntax};
+pub(crate) use settings::{Release, SettingsFile, Switch, ToolSettings};
 pub(crate) use signal::{FixClass, Group, Scope, Signal};
 pub(crate) use stack::{Action, BuildStep, Cache, Extract, Language, Reach, Role, Stack, Tool};
 pub(crate) use validate::Vocabulary;
@@ -152,7 +154,12 @@ impl Catalog {
     }
 
     pub(crate) fn action(&self, name: &str) -> Option<&Action> {
-        self.files().flat_map(|stack| &stack.actions).find(|(it, _)| it.eq_ignore_ascii_case(name)).map(|(_, it)| it)
+        let mut actions = self.files().flat_map(|stack| &stack.actions);
+        actions.find(|(known, _)| crate::pattern::wildcard(known, name)).map(|(_, action)| action)
+    }
+
+    pub(crate) fn settings(&self, tool: &str) -> Option<&ToolSettings> {
+        self.files().find_map(|stack| stack.settings.get(tool))
     }
 
     pub(crate) fn cache(&self, name: &str) -> Option<&Cache> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::settings::{AppShells, Coverage, ToolSettings};
 use super::{Clause, LockfileFormat};
 use crate::parse::code::Syntax;
 use crate::pattern::{Pattern, any_wildcard};
@@ -19,6 +20,8 @@ pub(crate) struct Stack {
     pub(crate) sources: Vec<String>,
     /// Names of files that have a source extension but configure a tool.
     pub(crate) tool_configs: Vec<String>,
+    /// The extensions under which minified bundles get committed.
+    pub(crate) bundles: Vec<String>,
     /// Whether its tools are installed per project, so that one that is not declared cannot run.
     pub(crate) local_tools: bool,
     /// The stacks whose packages provide its tools, since registries share names. Empty for any.
@@ -40,7 +43,12 @@ pub(crate) struct Stack {
     pub(crate) hooks: BTreeMap<String, String>,
     /// The lint rules that a published preset turns on.
     pub(crate) presets: BTreeMap<String, Vec<String>>,
+    /// By tool id.
+    pub(crate) settings: BTreeMap<String, ToolSettings>,
+    pub(crate) coverage: Coverage,
     pub(crate) rows: BTreeMap<String, Row>,
+    /// Only in the catch-all file.
+    pub(crate) app_shells: Vec<AppShells>,
     /// Only in the catch-all file.
     pub(crate) languages: Vec<Language>,
     /// Only in the catch-all file.
@@ -62,6 +70,10 @@ impl Stack {
             file_is_missing: true,
             ..Self::default()
         }
+    }
+
+    pub(crate) fn may_be_bundle(&self, path: &str) -> bool {
+        self.bundles.iter().any(|extension| extension == crate::paths::extension(path))
     }
 
     pub(crate) fn is_manifest(&self, name: &str) -> bool {
@@ -98,12 +110,21 @@ pub(crate) struct Environment {
     /// A file that holds none of these words is not searched.
     pub(crate) mentions: Vec<String>,
     pub(crate) reads: Vec<Pattern>,
+    /// Reads through a name that is the environment only in a file that imports it.
+    pub(crate) imported_reads: Vec<ImportedRead>,
     pub(crate) writes: Vec<Pattern>,
     /// Names that the system, a runtime or a build tool sets.
     pub(crate) provided: Vec<String>,
     pub(crate) schemas: Vec<Schema>,
     /// Where inline tests begin. The rest of the file is not searched.
     pub(crate) ends_at: Option<Pattern>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ImportedRead {
+    pub(crate) import: Pattern,
+    pub(crate) read: Pattern,
 }
 
 /// A typed configuration schema: in a file that matches `marker`, each match of `field` documents a variable.
@@ -113,6 +134,8 @@ pub(crate) struct Schema {
     pub(crate) directory: Option<String>,
     pub(crate) marker: Option<Pattern>,
     pub(crate) field: Pattern,
+    /// In a file that matches this, the schema itself is filled from the environment.
+    pub(crate) loads_with: Option<Pattern>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -301,6 +324,8 @@ pub(crate) struct Language {
     pub(crate) stack: Option<String>,
     pub(crate) manifests: Vec<String>,
     pub(crate) lockfiles: Vec<String>,
+    /// Manifests that have no lockfile.
+    pub(crate) build_files: Vec<String>,
     /// Its runtime's or compiler's names, in version managers, images and prose.
     pub(crate) runtimes: Vec<String>,
     /// The programs that build and test it, each with the files of which it needs one.

@@ -40,6 +40,19 @@ pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -
             .try_for_each(Pattern::validate)?;
         tool.needs.iter().try_for_each(|needs| clause(needs, catalog, vocabulary, true))?;
     }
+    for (id, settings) in &stack.settings {
+        known("tool", id, catalog.tools().map(|it| &*it.id))?;
+        settings.patterns().into_iter().try_for_each(Pattern::validate)?;
+    }
+    let imported = environment.imported_reads.iter().flat_map(|it| [&it.import, &it.read]);
+    let loaders = environment.schemas.iter().flat_map(|schema| &schema.loads_with);
+    imported.chain(loaders).chain(&stack.coverage.commands).try_for_each(Pattern::validate)?;
+    for setting in &stack.coverage.settings {
+        clause(setting, catalog, vocabulary, false)?;
+        if asks_for_coverage(setting) {
+            return Err("`coverage.settings` cannot name a tool, a command or a coverage predicate".to_owned());
+        }
+    }
     stack.tests.runners.iter().try_for_each(|id| known("tool", id, catalog.tools().map(|it| &*it.id)))?;
     let per_stack = || catalog.signals.iter().filter(|signal| signal.per_stack).map(|signal| signal.id.as_str());
     for (id, row) in &stack.rows {
@@ -47,6 +60,16 @@ pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -
         row.any.iter().try_for_each(|it| clause(it, catalog, vocabulary, false))?;
     }
     Ok(())
+}
+
+/// Whether it can lead back to `coverage.settings`, directly or through what a tool needs.
+fn asks_for_coverage(clause: &Clause) -> bool {
+    match &clause.test {
+        Test::All(clauses) | Test::Any(clauses) => clauses.iter().any(asks_for_coverage),
+        Test::Predicate(name) => name.starts_with("coverage-"),
+        Test::Tool(_) | Test::Command(_) => true,
+        _ => false,
+    }
 }
 
 fn clause(it: &Clause, catalog: &Catalog, vocabulary: &Vocabulary, in_needs: bool) -> Result<(), String> {
@@ -58,7 +81,10 @@ fn clause(it: &Clause, catalog: &Catalog, vocabulary: &Vocabulary, in_needs: boo
         }
         // Both ask for a tool's `needs` in turn, which would never end.
         Test::Tool(_) | Test::Command(_) if in_needs => Err("`needs` cannot name a tool or command".to_owned()),
-        Test::File(file) => file.matches.iter().try_for_each(Pattern::validate),
+        Test::File(file) => {
+            tools(file.read_by.as_slice())?;
+            file.matches.iter().chain(&file.unless).try_for_each(Pattern::validate)
+        }
         Test::Dependency(_) => Ok(()),
         Test::Tool(ids) => tools(ids),
         Test::Command(command) => tools(&command.tools).and(command.matches.iter().try_for_each(Pattern::validate)),

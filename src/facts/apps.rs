@@ -1,25 +1,25 @@
 //! The apps of a repository, and the stacks that carry code in each.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Facts, layout};
+use super::{Facts, discovery, layout};
 use crate::catalog::Stack;
 use crate::paths;
-use crate::pattern::path_glob;
 
 pub(crate) struct Apps<'a> {
     /// Sorted by path.
     pub(crate) list: Vec<App<'a>>,
     /// Every source file of the repository, sorted.
     pub(crate) sources: Vec<&'a str>,
-    by_path: HashMap<&'a str, usize>,
+    pub(super) by_path: HashMap<&'a str, usize>,
 }
 
 pub(crate) struct App<'a> {
     pub(crate) path: &'a str,
-    /// One per code-bearing stack, sorted by id; with no such stack, one part without a stack.
+    /// One per code-bearing stack, sorted by id. A part without a stack holds a main language outside the stacks, or
+    /// all the sources where no stack bears code.
     pub(crate) parts: Vec<Part<'a>>,
 }
 
@@ -94,19 +94,13 @@ impl<'a> Part<'a> {
 }
 
 /// The key with the highest count; the first such key on a tie.
-fn most<K: Ord>(counts: BTreeMap<K, usize>) -> Option<K> {
+pub(super) fn most<K: Ord>(counts: BTreeMap<K, usize>) -> Option<K> {
     counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(key, _)| key)
-}
-
-fn tally<K: Ord>(keys: impl IntoIterator<Item = K>) -> BTreeMap<K, usize> {
-    let mut counts = BTreeMap::new();
-    keys.into_iter().for_each(|key| *counts.entry(key).or_default() += 1);
-    counts
 }
 
 impl<'a> Facts<'a> {
     pub(crate) fn apps(&self) -> &Apps<'a> {
-        self.apps.get_or_init(|| Discovery::new(self).apps())
+        self.apps.get_or_init(|| discovery::apps(self))
     }
 
     /// The files of an app at any depth, outside nested apps, vendored code and samples.
@@ -120,191 +114,4 @@ impl<'a> Facts<'a> {
         });
         (0..files.len()).map(move |index| files[index])
     }
-}
-
-struct Discovery<'f, 'a> {
-    facts: &'f Facts<'a>,
-    sources: Vec<&'a str>,
-    /// The stacks that have a manifest in each directory.
-    manifests: BTreeMap<&'a str, Vec<&'a Stack>>,
-    dockerfiles: Vec<&'a str>,
-}
-
-impl<'f, 'a> Discovery<'f, 'a> {
-    fn new(facts: &'f Facts<'a>) -> Self {
-        let excluded: Vec<_> = facts.config.exclude.iter().filter_map(|it| path_glob(it.trim_matches('/'))).collect();
-        let configured = facts.config.app_paths();
-        let build_logic = facts.gradle_build_logic();
-        let mut discovery = Self { facts, sources: Vec::new(), manifests: BTreeMap::new(), dockerfiles: Vec::new() };
-        let mut last_directory = None;
-        for &path in facts.tree.files() {
-            let (dir, name) = (paths::parent(path), paths::name(path));
-            let is_left_out = match last_directory {
-                Some((last, answer)) if last == dir => answer,
-                // An app that the configuration names is one wherever it lies.
-                _ => {
-                    let inside = configured.iter().filter_map(|app| paths::strip(dir, app)).min_by_key(|it| it.len());
-                    layout::is_excluded_directory(inside.unwrap_or(dir))
-                        || build_logic.iter().any(|logic| paths::is_within(dir, logic))
-                        || paths::upward(dir).any(|dir| excluded.iter().any(|glob| glob.is_match(dir)))
-                }
-            };
-            last_directory = Some((dir, is_left_out));
-            if is_left_out || excluded.iter().any(|glob| glob.is_match(path)) {
-                continue;
-            }
-            if layout::is_code(facts.catalog, path) {
-                discovery.sources.push(path);
-            }
-            if name.eq_ignore_ascii_case("Dockerfile") {
-                discovery.dockerfiles.push(dir);
-            }
-            for stack in facts.catalog.stacks.iter().filter(|stack| stack.is_manifest(name)) {
-                discovery.manifests.entry(dir).or_default().push(stack);
-            }
-        }
-        // A Gradle or nx member may be configured from outside, with no manifest of its own.
-        for workspace in facts.workspaces() {
-            for &member in &workspace.members {
-                discovery.manifests.entry(member).or_default().push(workspace.stack);
-            }
-        }
-        discovery
-    }
-
-    fn sources_under(&self, dir: &str) -> &[&'a str] {
-        let prefix = paths::child(dir, "");
-        let rest = &self.sources[self.sources.partition_point(|path| **path < *prefix)..];
-        &rest[..rest.partition_point(|path| path.starts_with(&prefix))]
-    }
-
-    fn has_sources(&self, dir: &str) -> bool {
-        !self.sources_under(dir).is_empty()
-    }
-
-    fn apps(self) -> Apps<'a> {
-        let configured = self.facts.config.app_paths();
-        let mut paths: BTreeSet<&'a str> = configured.iter().filter_map(|it| self.facts.tree.directory(it)).collect();
-        if configured.is_empty() {
-            paths = self.discovered();
-        }
-        if paths.is_empty() {
-            paths.insert("");
-        }
-        let mut list: Vec<App<'a>> = paths.iter().map(|&path| App { path, parts: self.parts(path, &paths) }).collect();
-        list.sort_by_key(|app| paths::shown(app.path));
-        let by_path = list.iter().enumerate().map(|(index, app)| (app.path, index)).collect();
-        Apps { list, sources: self.sources, by_path }
-    }
-
-    fn discovered(&self) -> BTreeSet<&'a str> {
-        let mut declared: BTreeMap<&str, Vec<&Stack>> = BTreeMap::new();
-        let mut members: BTreeSet<&'a str> = BTreeSet::new();
-        for workspace in self.facts.workspaces() {
-            // Members that are all dropped, like a docs site, leave an ordinary package and not a workspace root.
-            for &member in workspace.members.iter().filter(|member| self.has_sources(member)) {
-                members.insert(member);
-                if member != workspace.dir {
-                    declared.entry(workspace.dir).or_default().push(workspace.stack);
-                }
-            }
-        }
-        let deployed = self.facts.deployed_directories();
-        let candidates = self.manifests.keys().chain(&self.dockerfiles).chain(&deployed).copied();
-        let mut apps = BTreeSet::new();
-        for dir in candidates.filter(|dir| self.has_sources(dir)).collect::<BTreeSet<_>>() {
-            let is_folded = !members.contains(dir) && paths::upward(dir).any(|outer| apps.contains(outer));
-            if !is_folded && declared.get(dir).is_none_or(|stacks| self.has_own_package(dir, stacks, &members)) {
-                apps.insert(dir);
-            }
-        }
-        apps
-    }
-
-    fn has_own_package(&self, dir: &'a str, declaring: &[&Stack], members: &BTreeSet<&'a str>) -> bool {
-        let tree = &self.facts.tree;
-        // A Python project's flat layout puts its package where others have `src/`.
-        let flat_package = self.facts.package_name(dir, "pyproject.toml").map(|name| name.replace('-', "_"));
-        let has_own_sources = ["src", "lib", "app"].into_iter().chain(flat_package.as_deref()).any(|name| {
-            self.sources_under(&paths::child(dir, name)).iter().any(|path| {
-                // What lies under a manifest of its own is that project's, listed as a member or not.
-                paths::upward(paths::parent(path))
-                    .take_while(|it| *it != dir)
-                    .all(|it| !self.manifests.contains_key(it))
-            })
-        });
-        let has_other_stack = || {
-            let stacks = self.parts(dir, members).into_iter().filter_map(|part| part.stack);
-            stacks.filter(|stack| declaring.iter().all(|it| it.id != stack.id)).any(|it| self.has_manifest(dir, it))
-        };
-        has_own_sources
-            || tree.file_at(dir, "go.mod").is_some()
-            || tree.data(&paths::child(dir, "Cargo.toml"))["package"].exists()
-            || has_other_stack()
-    }
-
-    fn has_manifest(&self, dir: &str, stack: &Stack) -> bool {
-        self.manifests.get(dir).is_some_and(|stacks| stacks.iter().any(|it| it.id == stack.id))
-    }
-
-    fn parts(&self, app: &'a str, apps: &BTreeSet<&'a str>) -> Vec<Part<'a>> {
-        let own: Vec<&str> =
-            self.sources_under(app).iter().copied().filter(|it| innermost(it, app, apps) == app).collect();
-        let mut by_stack: BTreeMap<&str, (&'a Stack, Vec<_>)> = BTreeMap::new();
-        for &path in &own {
-            let Some(stack) = self.facts.catalog.stack_of_source(path) else { continue };
-            let mut dirs = paths::upward(paths::parent(path)).take_while(|dir| paths::is_within(dir, app));
-            if let Some(root) = dirs.find(|dir| self.has_manifest(dir, stack)) {
-                by_stack.entry(&stack.id).or_insert((stack, Vec::new())).1.push((root, path));
-            }
-        }
-        by_stack.retain(|_, (_, files)| files.len() >= 10 || files.len() * 10 >= own.len());
-        let mut parts: Vec<_> =
-            by_stack.into_values().map(|(stack, files)| self.part(app, Some(stack), &files)).collect();
-        if parts.is_empty() {
-            parts.push(self.part(app, None, &own.iter().map(|&path| (app, path)).collect::<Vec<_>>()));
-        }
-        let largest = most(parts.iter().map(|part| part.sources.len()).enumerate().collect()).unwrap_or_default();
-        parts[largest].is_main = true;
-        parts
-    }
-
-    /// `files` pairs each source file with the directory of its nearest manifest.
-    fn part(&self, app: &'a str, stack: Option<&'a Stack>, files: &[(&'a str, &'a str)]) -> Part<'a> {
-        let is_product = |path: &str| !layout::is_test(self.facts.catalog, path);
-        let mut product: Vec<_> = files.iter().copied().filter(|(_, path)| is_product(path)).collect();
-        if product.is_empty() {
-            product = files.to_vec();
-        }
-        // A small side project, such as a website's package, does not speak for the app.
-        let sizes = tally(product.iter().map(|(root, _)| *root));
-        let largest = sizes.values().copied().max().unwrap_or_default();
-        let mut roots: Vec<&str> =
-            sizes.iter().filter(|(_, size)| **size * 3 >= largest).map(|(root, _)| *root).collect();
-        roots.sort_by_key(|root| std::cmp::Reverse(sizes[root]));
-        if roots.is_empty() {
-            roots.push(app);
-        }
-        let main_sources = roots.iter().map(|&root| {
-            let top = |path: &'a str| paths::strip(path, root).and_then(|it| it.split_once('/')).map(|(top, _)| top);
-            let in_root = || product.iter().filter(|(it, _)| *it == root).map(|(_, path)| *path);
-            let main = most(tally(in_root().map(top))).flatten();
-            in_root().filter(|path| top(path) == main).collect()
-        });
-        Part {
-            app,
-            stack,
-            main_sources: main_sources.collect(),
-            roots,
-            sources: files.iter().map(|(_, path)| *path).collect(),
-            extension: most(tally(product.iter().map(|(_, path)| paths::extension(path)))).unwrap_or_default(),
-            is_main: false,
-        }
-    }
-}
-
-/// The innermost of `apps` between `path` and `outer`, or `outer` itself.
-fn innermost<'p>(path: &'p str, outer: &'p str, apps: &BTreeSet<&str>) -> &'p str {
-    let mut between = paths::upward(paths::parent(path)).take_while(|dir| *dir != outer);
-    between.find(|dir| apps.contains(dir)).unwrap_or(outer)
 }

@@ -19,6 +19,8 @@ const SAMPLES: [&str; 11] = [
     "__fixtures__",
     "__mocks__",
 ];
+/// Inside a test directory, these hold what the tests work on.
+const TEST_DATA: [&str; 5] = ["fixture", "test_data", "test-data", "testprojects", "__snapshots__"];
 const OTHER: [&str; 10] =
     ["docs", "bench", "benches", "benchmark", "benchmarks", "fuzz", "target", "dist", "build", "generated"];
 
@@ -33,10 +35,16 @@ fn deciding_segments(dir: &str) -> impl Iterator<Item = &str> {
         (!is_done).then_some(())?;
         is_done = before == "src" && matches!(segment, "java" | "kotlin" | "scala" | "groovy");
         // A source set such as `androidTest` counts as the directory `test`.
-        let is_test_set = is_done && (set.starts_with("test") || set.ends_with("Test") || set.ends_with("Tests"));
+        let is_test_set = (is_done && (set.starts_with("test") || set.ends_with("Test") || set.ends_with("Tests")))
+            || (set == "src" && is_test_source_set(segment));
         (before, set) = (set, segment);
         Some(if is_test_set { "test" } else { segment })
     })
+}
+
+/// Gradle names source sets in lower camel case, which tells `intTest` from a .NET project such as `Shop.LoadTest`.
+fn is_test_source_set(name: &str) -> bool {
+    name.ends_with("Test") && name.starts_with(|first: char| first.is_ascii_lowercase()) && !name.contains('.')
 }
 
 pub(crate) fn is_excluded_directory(dir: &str) -> bool {
@@ -60,7 +68,26 @@ pub(crate) fn is_foreign(path: &str) -> bool {
 }
 
 pub(crate) fn is_foreign_directory(dir: &str) -> bool {
-    deciding_segments(dir).any(|segment| is_one_of(segment, &VENDORED) || is_one_of(segment, &SAMPLES))
+    if dir.contains("src/test/resources") {
+        return true;
+    }
+    let mut is_in_tests = false;
+    for segment in deciding_segments(dir) {
+        if is_one_of(segment, &VENDORED)
+            || is_one_of(segment, &SAMPLES)
+            || (is_in_tests && is_one_of(segment, &TEST_DATA))
+        {
+            return true;
+        }
+        is_in_tests |= is_one_of(segment, &TESTS) || segment == "spec";
+    }
+    false
+}
+
+/// Whether a project in this directory is one of a collection that tests work on, as in `test/ecosystem/flask`.
+/// One right inside a test directory, such as `tests/e2e`, is the repository's own suite.
+pub(crate) fn is_test_subject(dir: &str) -> bool {
+    paths::segments(dir).skip_while(|segment| !is_one_of(segment, &TESTS)).count() > 2
 }
 
 /// In a programming language, and neither a tool's configuration nor a minified bundle. Wherever it lies.
@@ -94,6 +121,8 @@ mod tests {
         assert!(is_excluded("Samples/app/src/main/java/Main.java"));
         assert!(is_excluded(".github/scripts/label.js"));
         assert!(!is_excluded("src/build.rs"));
+        assert!(is_excluded("app/src/intTest/resources/page.js"));
+        assert!(!is_excluded("src/Shop.LoadTest/Program.cs"));
     }
 
     #[test]

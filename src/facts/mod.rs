@@ -3,21 +3,25 @@
 mod ahead;
 pub(crate) mod apps;
 pub(crate) mod builds;
+mod bundles;
 pub(crate) mod ci;
 pub(crate) mod containers;
 pub(crate) mod dependencies;
+mod discovery;
 pub(crate) mod docs;
 pub(crate) mod graph;
 pub(crate) mod layout;
 pub(crate) mod linters;
 pub(crate) mod loss;
 pub(crate) mod services;
+pub(crate) mod settings;
 pub(crate) mod shared;
 pub(crate) mod tasks;
 pub(crate) mod test_files;
 pub(crate) mod tree;
 pub(crate) mod tsconfig;
 pub(crate) mod variables;
+mod versions;
 pub(crate) mod watch;
 pub(crate) mod workspaces;
 

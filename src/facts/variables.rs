@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::shared::{File, Read};
-use super::{Facts, layout, syntax_of};
+use super::{Facts, bundles, layout, syntax_of};
 use crate::catalog::{Catalog, Stack};
 use crate::evidence::Link;
 use crate::parse::code::region_at;
@@ -20,6 +20,8 @@ pub(crate) struct Variables<'a> {
     pub(crate) read: BTreeMap<String, Link>,
     /// The fields of typed configuration schemas, in upper case.
     pub(crate) schema: BTreeMap<String, Link>,
+    /// The fields that a schema loads from the environment by itself, with no call that names them.
+    pub(crate) loaded: Vec<Link>,
     pub(crate) examples: Vec<ExampleKey<'a>>,
     /// The languages of source files that have no known environment API.
     pub(crate) unscanned: BTreeSet<&'a str>,
@@ -45,14 +47,20 @@ pub(super) struct FileUse {
     reads: Vec<Link>,
     writes: Vec<String>,
     fields: Vec<Link>,
+    loads_fields: bool,
     is_cut: bool,
+    pub(super) is_bundle: bool,
 }
 
 /// The lines are left out: moving a read changes no verdict.
 impl PartialEq for FileUse {
     fn eq(&self, other: &Self) -> bool {
         let same = |one: &[Link], other: &[Link]| one.iter().map(|it| &it.text).eq(other.iter().map(|it| &it.text));
-        same(&self.reads, &other.reads) && same(&self.fields, &other.fields) && self.writes == other.writes
+        same(&self.reads, &other.reads)
+            && same(&self.fields, &other.fields)
+            && self.writes == other.writes
+            && self.loads_fields == other.loads_fields
+            && self.is_bundle == other.is_bundle
     }
 }
 
@@ -109,7 +117,11 @@ impl<'a> Facts<'a> {
                 stacks.any(|stack| any_wildcard(&stack.environment.provided, name)) && name != "GITHUB_TOKEN"
             };
             let (mut read, mut schema) = (BTreeMap::new(), BTreeMap::new());
+            let mut loaded = Vec::new();
             for (path, file) in &uses {
+                if file.loads_fields && sources.binary_search(path).is_ok() {
+                    loaded.extend(file.fields.iter().filter(|field| !is_provided(&field.text, path)).cloned());
+                }
                 if file.is_cut {
                     self.tree.warn(path, 1, TOO_MANY);
                 }
@@ -134,7 +146,7 @@ impl<'a> Facts<'a> {
                 .filter(|it| scanned_by(catalog, it).is_none() && !is_helper(catalog, it))
                 .filter_map(name_of)
                 .collect();
-            Variables { read, schema, examples: self.example_keys(), unscanned }
+            Variables { read, schema, loaded, examples: self.example_keys(), unscanned }
         })
     }
 
@@ -191,6 +203,9 @@ fn is_minified_at(text: &str, offset: usize) -> bool {
 }
 
 fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<FileUse> {
+    if stack.may_be_bundle(path) && bundles::is_minified(text) {
+        return Some(FileUse { is_bundle: true, ..FileUse::default() });
+    }
     let environment = &stack.environment;
     if !environment.mentions.is_empty()
         && !environment.mentions.iter().any(|word| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some())
@@ -209,8 +224,13 @@ fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<F
     let link =
         |offset: usize, name: &str| Link::new(path, lines.get_or_init(|| LineIndex::new(text)).line(offset), name);
     let mut found = FileUse::default();
-    let mut calls =
-        environment.reads.iter().filter_map(|pattern| pattern.regex()).flat_map(|pattern| pattern.captures_iter(text));
+    let imported = environment.imported_reads.iter().filter(|it| it.import.is_match(text)).map(|it| &it.read);
+    let mut calls = environment
+        .reads
+        .iter()
+        .chain(imported)
+        .filter_map(|pattern| pattern.regex())
+        .flat_map(|pattern| pattern.captures_iter(text));
     for call in calls.by_ref().take(MAX_PER_FILE) {
         let (Some(whole), Some(names)) = (call.get(0), call.iter().skip(1).flatten().next()) else { continue };
         let start =
@@ -235,6 +255,8 @@ fn uses_in(catalog: &Catalog, stack: &Stack, path: &str, text: &str) -> Option<F
             && schema.marker.as_ref().is_none_or(|it| it.is_match(text))
         {
             found.fields.extend(schema.field.finds(text).filter(is_live).map(|name| link(name.start(), name.as_str())));
+            found.loads_fields |=
+                !found.fields.is_empty() && schema.loads_with.as_ref().is_some_and(|it| it.is_match(text));
         }
     }
     (found != FileUse::default() || found.is_cut).then_some(found)

@@ -1,14 +1,13 @@
 //! Evaluates the clauses of rows and catch-alls for one part, keeping the nearest miss.
 
-use super::{Gap, Proof, commands, lockfiles, predicates};
-use crate::catalog::{Clause, FileClause, Look, Test, Tool};
+use super::{Gap, Proof, commands, files, predicates};
+use crate::catalog::{Clause, Test, Tool};
 use crate::evidence::{Link, list};
+use crate::facts::Facts;
 use crate::facts::apps::Part;
-use crate::facts::{Facts, syntax_of};
-use crate::parse::text::{line_around, line_at};
-use crate::parse::{Format, Node};
-use crate::paths;
-use crate::pattern::{Pattern, any_wildcard, regex};
+use crate::parse::Format;
+use crate::parse::text::line_at;
+use crate::pattern::{Pattern, regex};
 
 /// How close a miss came, which decides the one that is shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +18,8 @@ pub(super) enum Nearness {
     Configured,
     /// It runs, and only one condition fails.
     Runs,
+    /// It is written down, and the tool takes nothing from it.
+    Ineffective,
     Broken,
 }
 
@@ -81,9 +82,7 @@ fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
     match &clause.test {
         Test::All(clauses) => all(facts, part, clauses),
         Test::Any(clauses) => any(facts, part, clauses),
-        Test::File(file) => first_passing(
-            candidates(facts, part, file).into_iter().map(|(path, text)| in_file(facts, file, path, text.as_deref())),
-        ),
+        Test::File(file) => files::evaluate(facts, part, file),
         Test::Dependency(packages) => {
             let stacks = part.stack.map(|stack| stack.packages_from.as_slice()).unwrap_or_default();
             found(facts.dependency(&part.upward(), packages, stacks))
@@ -140,7 +139,7 @@ pub(super) fn needs_of<'a>(
     at: Vec<Link>,
 ) -> Result<Option<Proof>, Miss> {
     let unmet = |needs: &Clause, miss: Miss| match miss.0 {
-        Some((Nearness::Broken, gap)) => Miss::near(Nearness::Broken, gap),
+        Some((nearness @ (Nearness::Ineffective | Nearness::Broken), gap)) => Miss::near(nearness, gap),
         _ => Miss::near(Nearness::Installed, Gap::missing(format!("{} has no {}", tool.id, describe(needs))).along(at)),
     };
     tool.needs.as_ref().map(|needs| evaluate(facts, part, needs).map_err(|miss| unmet(needs, miss))).transpose()
@@ -162,6 +161,9 @@ fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
             .next("Take the app out of that ignore list.");
         return Err(Miss::near(Nearness::Runs, gap.along(Vec::from_iter(source))));
     }
+    if let Some(off) = facts.turned_off(tool, part, None) {
+        return Err(Miss::near(Nearness::Ineffective, Gap::missing(off.reason).at(off.link)));
+    }
     match needs_of(facts, part, tool, Vec::from_iter(source.clone()))? {
         Some(config) => Ok(config.then(source)),
         None => found(source),
@@ -170,8 +172,12 @@ fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
 
 fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &str, rules: &[String]) -> Attempt {
     first_passing(rules.iter().map(|rule| match facts.rule(part, linter, rule) {
-        Some(Ok(link)) => Ok(Proof::new(link).noting(format!("{linter} has {} on", plain_name(rule)))),
+        Some(Ok(link)) => {
+            let linter = facts.linter_name(part, linter, &link);
+            Ok(Proof::new(link).noting(format!("{linter} has {} on", plain_name(rule))))
+        }
         Some(Err(link)) => {
+            let linter = facts.linter_name(part, linter, &link);
             let names: Vec<&str> = rules.iter().map(|rule| plain_name(rule)).collect();
             Err(Miss::near(
                 Nearness::Configured,
@@ -185,40 +191,6 @@ fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &str, rules: &[String]) 
 /// A rule without the groups or code that stack files write after it.
 fn plain_name(rule: &str) -> &str {
     rule.split(['<', '=']).next().unwrap_or(rule)
-}
-
-/// The files that a clause may mean. A build file comes with the text that takes effect.
-fn candidates<'a>(
-    facts: &Facts<'a>,
-    part: &Part<'a>,
-    file: &FileClause,
-) -> Vec<(&'a str, Option<std::sync::Arc<str>>)> {
-    let is_named = |path: &str| any_wildcard(&file.names, paths::name(path));
-    let dirs = match file.look {
-        Look::Build => {
-            return facts
-                .build_of(part)
-                .into_iter()
-                .filter(|it| is_named(it.path))
-                .map(|it| (it.path, Some(it.text)))
-                .collect();
-        }
-        Look::Inside => {
-            return facts.files_of(part.app).filter(|path| is_named(path)).map(|path| (path, None)).collect();
-        }
-        Look::Up => part.upward(),
-        Look::Here => part.roots.clone(),
-        Look::Workspace => {
-            let around = facts
-                .workspaces()
-                .iter()
-                .filter(|it| it.stack.id == part.stack_id() && part.roots.iter().any(|root| it.members.contains(root)));
-            let cargo =
-                part.roots.iter().filter(|_| part.extension == "rs").filter_map(|root| facts.cargo_workspace(root));
-            part.roots.iter().copied().chain(around.map(|workspace| workspace.dir)).chain(cargo).collect()
-        }
-    };
-    dirs.into_iter().flat_map(|dir| facts.tree.find_all(dir, &file.names)).map(|path| (path, None)).collect()
 }
 
 /// The miss for a file that does not parse, or that a merge left in conflict.
@@ -244,57 +216,6 @@ pub(super) fn has_substance(code: &str) -> bool {
     !hollow.is_match(code)
 }
 
-fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective: Option<&str>) -> Attempt {
-    if let Some(miss) = effective.is_none().then(|| unusable(facts, path)).flatten() {
-        return Err(miss);
-    }
-    if !clause.keys.is_empty() {
-        let data = facts.tree.data(path);
-        let nodes = clause.keys.iter().flat_map(|key| data.select(key).into_iter().map(move |node| (key, node)));
-        return first_passing(
-            nodes.filter(|(_, node)| node.has_content()).map(|(key, node)| at_key(clause, path, key, node)),
-        );
-    }
-    let code = || effective.map_or_else(|| facts.code(path), std::sync::Arc::from);
-    let Some(pattern) = &clause.matches else {
-        let text = facts.tree.try_text(path);
-        let is_binary = text.is_none() && !facts.tree.unreadable().contains(&path);
-        let text = text.unwrap_or_default();
-        let is_data = Format::of(path, &text).is_some_and(|format| format != Format::JavaScript);
-        // The first lines of a long lockfile settle it.
-        let opens_with_substance = || {
-            let end = memchr::memchr_iter(b'\n', text.as_bytes()).nth(100).filter(|_| effective.is_none());
-            end.is_some_and(|end| has_substance(&syntax_of(facts.catalog, path).without_comments(&text[..end])))
-        };
-        let has_content = match is_data {
-            true => facts.tree.data(path).has_content(),
-            false => is_binary || opens_with_substance() || has_substance(&code()),
-        };
-        if has_content && let Some(gap) = lockfiles::unmarked(facts, path) {
-            return Err(Miss::near(Nearness::Broken, gap));
-        }
-        let empty =
-            || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
-        return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);
-    };
-    let code = code();
-    first_passing(pattern.finds(&code).map(|value| {
-        let link = Link::new(path, line_at(&code, value.start()), line_around(&code, value.start()));
-        reaches_floor(value.as_str(), clause.at_least, Proof::new(link))
-    }))
-}
-
-fn at_key(clause: &FileClause, path: &str, key: &str, node: &Node) -> Attempt {
-    let text = node.texts().join(" ");
-    let name = key.trim_start_matches("**.").trim_end_matches(".*");
-    let proof = Proof::new(Link::new(
-        path,
-        node.line,
-        if node.text().is_some() { format!("{name}: {text}") } else { name.to_owned() },
-    ));
-    matching(&text, clause.matches.as_ref(), clause.at_least, &proof)
-}
-
 /// `proof`, where the text matches and its number is high enough.
 pub(super) fn matching(text: &str, pattern: Option<&Pattern>, floor: Option<f64>, proof: &Proof) -> Attempt {
     match pattern {
@@ -305,7 +226,7 @@ pub(super) fn matching(text: &str, pattern: Option<&Pattern>, floor: Option<f64>
     }
 }
 
-fn reaches_floor(value: &str, floor: Option<f64>, proof: Proof) -> Attempt {
+pub(super) fn reaches_floor(value: &str, floor: Option<f64>, proof: Proof) -> Attempt {
     let Some(floor) = floor else { return Ok(proof) };
     match value.trim().trim_end_matches('%').parse::<f64>() {
         Ok(number) if number >= floor => Ok(proof),

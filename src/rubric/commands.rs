@@ -52,6 +52,11 @@ fn attempt<'a>(
     let name = invocation.name_for(tool);
     let miss = |nearness, message: String| Err(Miss::near(nearness, Gap::missing(message).along(invocation.chain())));
     if !covers {
+        if let Some(off) = facts.turned_off(tool, part, Some(invocation)) {
+            let chain = invocation.chain().into_iter().chain([off.link]).collect();
+            let gap = Gap::missing(format!("{name} runs, but {}", off.reason)).along(chain);
+            return Err(Miss::near(Nearness::Ineffective, gap));
+        }
         return miss(Nearness::Related, format!("{name} runs, but not over this app's sources"));
     }
     let Some(proof) = Proof::of_chain(invocation.chain()) else { return found(None) };

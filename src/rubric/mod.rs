@@ -2,6 +2,7 @@
 
 mod clauses;
 mod commands;
+mod files;
 pub(crate) mod judgement;
 mod lockfiles;
 mod locking;

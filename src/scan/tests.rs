@@ -43,7 +43,8 @@ fn a_ninth_stack_is_one_file() {
     );
 }
 
-const GO: [(&str, &str); 5] = [
+const GO: [(&str, &str); 6] = [
+    ("Makefile", "test:\n\tgo test -coverprofile=cover.out ./...\n"),
     ("go.mod", "module till\n"),
     ("till.go", "package till\n"),
     (".go-version", "1.25.1\n"),

@@ -45,6 +45,7 @@ impl<'a> Facts<'a> {
             );
             active.extend(data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()));
         }
+        active.retain(|plugin| !is_skipped(plugin, &properties));
         let unused = regex!(
             r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
         );
@@ -60,6 +61,13 @@ impl<'a> Facts<'a> {
         };
         poms.into_iter().map(effective).collect()
     }
+}
+
+/// By convention the property `checkstyle.skip` stops `maven-checkstyle-plugin`, and so on for the others.
+fn is_skipped(plugin: &str, properties: &HashMap<String, String>) -> bool {
+    let name = plugin.trim_start_matches("maven-").trim_end_matches("-plugin").trim_end_matches("-maven");
+    let switches = [format!("{name}.skip"), format!("{name}.check.skip")];
+    switches.iter().any(|switch| properties.get(switch).is_some_and(|value| value.trim() == "true"))
 }
 
 fn wired(plugin: &str, active: &HashSet<String>) -> String {

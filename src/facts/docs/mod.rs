@@ -2,6 +2,7 @@
 
 mod characters;
 mod commands;
+mod disowned;
 mod document;
 pub(crate) mod layout_maps;
 mod markdown;
@@ -17,13 +18,14 @@ use rayon::prelude::*;
 
 pub(crate) use characters::{as_seen, count_invisible};
 pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
+pub(crate) use disowned::is_disowned;
 pub(crate) use document::{Document, Section};
 
 use super::{Facts, layout};
 use crate::evidence::Link;
 use crate::parse::text::{line_at, numbered};
 use crate::paths;
-use crate::pattern::{any_wildcard, regex, word_offsets};
+use crate::pattern::{any_wildcard, regex, wildcard, word_offsets};
 
 const INSTRUCTION_FILES: [&str; 12] = [
     "AGENTS.md",
@@ -39,6 +41,9 @@ const INSTRUCTION_FILES: [&str; 12] = [
     ".windsurf/rules/*.md",
     ".github/copilot-instructions.md",
 ];
+/// Directories whose files of that name are instructions at any depth.
+const INSTRUCTION_DIRECTORIES: [(&str, &str); 2] =
+    [(".claude/rules", "*.md"), (".github/instructions", "*.instructions.md")];
 const GUIDES: [&str; 7] = ["CONTRIBUTING", "DEVELOPMENT", "DEVELOPING", "HACKING", "INSTALL", "INSTALLATION", "SETUP"];
 const MAX_IMPORTS: usize = 200;
 
@@ -96,6 +101,14 @@ impl<'a> Facts<'a> {
         self.docs.get_or_init(|| {
             let readme = ["", ".github", "docs"].iter().find_map(|dir| self.readme_in(dir));
             let mut instruction_names = self.tree.find_all("", &INSTRUCTION_FILES);
+            for (dir, name) in INSTRUCTION_DIRECTORIES {
+                let files = self.tree.directory(dir).map_or(&[][..], |real| self.tree.under(real));
+                let mut found = self.tree.find(dir, name);
+                found.extend(files.iter().filter(|path| wildcard(name, paths::name(path))));
+                found.sort_unstable();
+                found.dedup();
+                instruction_names.extend(found);
+            }
             instruction_names.extend(readme.iter().flat_map(|readme| self.named_for_agents(readme)));
             let instructions = self.with_imports(&instruction_names);
             let mut contributor: Vec<_> = instructions.iter().chain(&readme).cloned().collect();
@@ -229,7 +242,9 @@ impl<'a> Facts<'a> {
             r"(?i)contribut|develop|hacking|set[-_ ]?up|install|getting[-_ ]?started|quick[-_ ]?start|build|testing|convention|style|guideline|standards|architect|structure|layout|modulari[sz]|onboard|local|from[-_ ]source|workflow|agents\.md|internals"
         );
         let is_instruction = |path: &str| {
-            any_wildcard(&INSTRUCTION_FILES, path) || any_wildcard(&["AGENTS.md", "CLAUDE.md"], paths::name(path))
+            any_wildcard(&INSTRUCTION_FILES, path)
+                || INSTRUCTION_DIRECTORIES.iter().any(|(dir, _)| paths::is_within(path, dir))
+                || any_wildcard(&["AGENTS.md", "CLAUDE.md"], paths::name(path))
         };
         let is_guide = |path: &&'a str| {
             let name = if paths::stem(path).eq_ignore_ascii_case("readme") { paths::parent(path) } else { path };

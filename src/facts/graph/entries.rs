@@ -94,7 +94,8 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn tasks(&mut self, dirs: &BTreeSet<&'a str>) {
-        for (&dir, runner) in dirs.iter().flat_map(|dir| Runner::ALL.map(|runner| (dir, runner))) {
+        let dirs = dirs.iter().filter(|dir| !layout::is_test_subject(dir));
+        for (&dir, runner) in dirs.flat_map(|dir| Runner::ALL.map(|runner| (dir, runner))) {
             let Some(file) = self.facts.task_file(dir, runner) else { continue };
             let mut shell = Shell::default();
             dir.clone_into(&mut shell.directory);

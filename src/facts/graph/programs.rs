@@ -145,6 +145,8 @@ impl<'a> Walker<'_, 'a> {
             tool.reach != Reach::Tsconfig || !tool.has_role(Role::Build) || self.emits(&words, &shell.directory)
         });
         tools.retain(|tool| !self.facts.lacks_manifest(&words[0], tool));
+        tools.retain(|tool| !self.facts.is_removed_command(tool, &words, &shell.directory));
+        let configured_loss = tools.iter().find_map(|tool| self.facts.configured_loss(tool, &words, &shell.directory));
         let does_nothing =
             is_utility(&words[0]) || is_unknown(&words[0]) || self.is_known_program(&words[0]) && !is_launcher(&words);
         let kind = if tools.is_empty() && does_nothing { Kind::Utility } else { Kind::Program };
@@ -157,7 +159,7 @@ impl<'a> Walker<'_, 'a> {
         let loss = forgiving.map(|switch| Loss::by_setting(switch, shell.path, shell.line));
         let invocation = self.record(kind, words, shell);
         invocation.tools = tools;
-        invocation.failure = invocation.failure.lost(loss);
+        invocation.failure = invocation.failure.lost(loss.or(configured_loss));
     }
 }
 

@@ -91,6 +91,7 @@ impl<'a> Facts<'a> {
             && reaches()
             && (part.main_sources.iter().any(accepted) || part.sources.is_empty())
             && !self.ignores(tool, part)
+            && self.turned_off(tool, part, Some(invocation)).is_none()
     }
 
     /// Like `covers`, for any tool with the role or for an unknown program with that purpose.

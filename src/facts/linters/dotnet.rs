@@ -2,8 +2,8 @@
 
 use super::{RuleState, stated};
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
+use crate::facts::{Facts, layout};
 use crate::paths;
 use crate::pattern::{has_word, regex, wildcard};
 
@@ -18,7 +18,8 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, L
                     .tree
                     .with_extension(named.as_str().rsplit('.').next().unwrap_or_default())
                     .iter()
-                    .filter(|path| wildcard(&pattern, paths::name(path)) && paths::name(path) != ".editorconfig"),
+                    .filter(|path| wildcard(&pattern, paths::name(path)) && paths::name(path) != ".editorconfig")
+                    .filter(|path| !layout::is_foreign(path)),
             );
         }
     }
@@ -57,12 +58,35 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, L
     found
 }
 
+/// Where the project stops every analyzer, with no condition under which they run after all.
+pub(crate) fn analyzers_off<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Option<Link> {
+    // The first takes precedence over the second.
+    let name = ["RunAnalyzers", "RunAnalyzersDuringBuild"]
+        .into_iter()
+        .find(|name| !facts.msbuild_property(part.roots[0], name).is_empty())?;
+    let values = facts.msbuild_property(part.roots[0], name);
+    let is_unconditional = |link: &Link| {
+        let data = facts.tree.data(&link.path);
+        let groups = data.select("PropertyGroup");
+        let mut plain = groups.iter().filter(|group| !group["@Condition"].exists()).map(|group| &group[name]);
+        plain.any(|property| property.is_false() && !property["@Condition"].exists())
+    };
+    match &values[..] {
+        [only] if is_unconditional(only) => Some(Link::new(&only.path, only.line, format!("{name} is false"))),
+        _ => None,
+    }
+}
+
 pub(crate) fn is_enforced(severity: &str) -> bool {
     severity.ends_with("warning") || severity.ends_with("error")
 }
 
 /// A rule is a diagnostic's id, or a wildcard over whole keys. Defaults count only through the stack's presets.
 pub(super) fn analyzer<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
+    // The compiler's own warnings need no analyzer.
+    if !rule.starts_with("CS") && analyzers_off(facts, part).is_some() {
+        return None;
+    }
     let settings = settings(facts, part);
     let shown = |(key, link): &(String, Link)| Link::new(&link.path, link.line, format!("{key} = {}", link.text));
     if rule.contains('*') {

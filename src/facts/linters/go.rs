@@ -10,6 +10,9 @@ use crate::pattern::wildcard;
 
 const STANDARD: [&str; 5] = ["errcheck", "govet", "ineffassign", "staticcheck", "unused"];
 
+/// Those that need no type information, which `default: fast` turns on, as far as the rubric names them.
+const FAST: [&str; 9] = ["cyclop", "depguard", "dupl", "funlen", "gocognit", "gocyclo", "godox", "maintidx", "nestif"];
+
 /// The presets of version 1, as far as the rubric names their linters.
 const PRESETS: [(&str, &[&str]); 9] = [
     ("bugs", &["govet", "staticcheck"]),
@@ -25,7 +28,7 @@ const PRESETS: [(&str, &[&str]); 9] = [
 
 pub(crate) fn golangci_config<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Option<&'a str> {
     let named = facts.config_named(part, &["golangci-lint"], &["-c", "--config"]);
-    named.or_else(|| facts.config_of(part, &[".golangci.y*ml", ".golangci.toml", ".golangci.json"]))
+    named.or_else(|| Some(facts.settings_file("golangci-lint", &part.upward())?.0))
 }
 
 pub(super) fn golangci<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
@@ -56,23 +59,30 @@ pub(super) fn golangci<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Ru
     let linters = &data["linters"];
     let is_formatter = matches!(linter, "gofmt" | "gofumpt" | "goimports");
     let is_v2 = data["version"].str() == "2" || !data.has_content();
-    let in_preset = PRESETS
-        .iter()
-        .any(|(preset, members)| members.contains(&linter) && linters["presets"].texts().contains(preset));
-    let is_default = match linters["default"].str() {
-        "all" => !is_formatter && linter != "stylecheck",
-        "none" | "fast" => false,
-        _ => {
-            linters["enable-all"].is_true()
-                || in_preset
-                || (STANDARD.contains(&linter) && !linters["disable-all"].is_true())
-        }
-    };
-    let enabled = listed("linters.enable").or_else(|| listed("formatters.enable")).or_else(by_flag);
+    let is_default =
+        if is_v2 { is_default_in_v2(linters, linter, is_formatter) } else { is_default_in_v1(linters, linter) };
+    // Version 2 moved the formatters and each linter's settings, and neither version reads the other's place.
+    let list = if is_v2 && is_formatter { "formatters.enable" } else { "linters.enable" };
+    let settings = if is_v2 { &linters["settings"][linter] } else { &data["linters-settings"][linter] };
+    let enabled = listed(list).or_else(by_flag);
     let state =
         listed("linters.disable").map(Err).or(enabled.map(Ok)).unwrap_or_else(|| by_default(is_default, used, linter));
-    let settings = linters["settings"][linter].or(&data["linters-settings"][linter]);
     Some(state.and_then(|link| stated(check.is_empty() || has_check(linter, check, settings, is_v2), link)))
+}
+
+fn is_default_in_v2(linters: &Node, linter: &str, is_formatter: bool) -> bool {
+    match linters["default"].str() {
+        "all" => !is_formatter && linter != "stylecheck",
+        "fast" => FAST.contains(&linter),
+        "none" => false,
+        _ => STANDARD.contains(&linter),
+    }
+}
+
+fn is_default_in_v1(linters: &Node, linter: &str) -> bool {
+    let presets = linters["presets"].texts();
+    let in_preset = PRESETS.iter().any(|(preset, members)| members.contains(&linter) && presets.contains(preset));
+    linters["enable-all"].is_true() || in_preset || (STANDARD.contains(&linter) && !linters["disable-all"].is_true())
 }
 
 fn has_check(linter: &str, check: &str, settings: &Node, is_v2: bool) -> bool {

@@ -6,7 +6,7 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::parse::Node;
 use crate::paths;
-use crate::pattern::{PathSet, regex, wildcard};
+use crate::pattern::{PathSet, has_word, regex, wildcard};
 
 const MAX_CONFIGS: usize = 50;
 const SUFFIXES: [&str; 10] =
@@ -20,11 +20,20 @@ fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<
             .config_named(part, &["eslint", "oxlint"], &["--config", "-c"])
             .or_else(|| facts.config_of(part, &["eslint.config.*", "xo.config.*"])),
     );
-    for dir in part.upward() {
-        pending.extend(facts.tree.find_all(dir, &[".eslintrc", ".eslintrc.*", ".oxlintrc.json*", "oxlint.config.*"]));
-        pending.extend(
-            facts.tree.file_at(dir, "package.json").filter(|it| !facts.tree.data(it).select("eslintConfig").is_empty()),
-        );
+    let dirs = part.upward();
+    // One flat configuration replaces the whole cascade of older files.
+    let reads_cascade = facts.config_of(part, &["eslint.config.*"]).is_none();
+    let has_oxlint = resolves(facts, part, "oxlint") || resolves(facts, part, "vp-lint");
+    for (index, &dir) in dirs.iter().enumerate() {
+        if reads_cascade && let Some((path, _)) = facts.settings_file("eslint", &dirs[index..]) {
+            let is_read = paths::parent(path) == dir && facts.why_unread("eslint", path, part).is_none();
+            if is_read {
+                pending.push(path);
+            }
+        }
+        if has_oxlint {
+            pending.extend(facts.tree.find_all(dir, &[".oxlintrc.json*", "oxlint.config.*"]));
+        }
         pending.extend(facts.tree.first(dir, &["vite.config.*"]).filter(|it| facts.code(it).contains("vite-plus")));
     }
     let (mut presets, mut next) = (Vec::new(), 0);
@@ -54,6 +63,27 @@ fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<
     }
     pending.reverse();
     (pending, presets)
+}
+
+fn resolves<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str) -> bool {
+    facts.catalog.tool(tool).is_some_and(|tool| facts.tool_source(&part.upward(), tool).is_some())
+}
+
+/// The tool whose configuration or command stands at `link`.
+pub(super) fn linter_name<'a>(facts: &Facts<'a>, part: &Part<'a>, link: &Link) -> &'static str {
+    let file = paths::name(&link.path);
+    let is_named = |tool: &str| has_word(&link.text, tool) || file.trim_start_matches('.').starts_with(tool);
+    let has_only_oxlint =
+        || !resolves(facts, part, "eslint") && (resolves(facts, part, "oxlint") || resolves(facts, part, "vp-lint"));
+    if is_named("eslint") {
+        "eslint"
+    } else if is_named("xo") {
+        "xo"
+    } else if is_named("oxlint") || file.starts_with("vite.config") || has_only_oxlint() {
+        "oxlint"
+    } else {
+        "eslint"
+    }
 }
 
 /// A rule's last setting that bears on the part: its file and its value. `None` where the linter is not in use.

@@ -14,6 +14,7 @@ pub(crate) use go::golangci_config;
 use super::Facts;
 use super::apps::Part;
 use super::graph::{Invocation, flag_values, locate};
+use crate::catalog::Tool;
 use crate::evidence::Link;
 use crate::pattern::{any_wildcard, wildcard};
 
@@ -47,6 +48,11 @@ pub(crate) const LINTERS: [(&str, Reader); 19] = [
 impl<'a> Facts<'a> {
     pub(crate) fn rule(&self, part: &Part<'a>, linter: &str, rule: &str) -> RuleState {
         LINTERS.iter().find(|(name, _)| *name == linter).and_then(|(_, read)| read(self, part, rule))
+    }
+
+    /// What to call the linter that `link` was found for. Several tools have ESLint's rules.
+    pub(crate) fn linter_name<'n>(&self, part: &Part<'a>, linter: &'n str, link: &Link) -> &'n str {
+        if linter == "eslint" { javascript::linter_name(self, part, link) } else { linter }
     }
 
     /// The declared commands that run one of the tools over the part.
@@ -83,10 +89,13 @@ impl<'a> Facts<'a> {
     fn in_use(&self, part: &Part<'a>, tools: &[&str], config: Option<Link>) -> Option<Link> {
         let dirs = part.upward();
         let used = config.or_else(|| self.runs_over(part, tools).first()?.last_link())?;
+        // A command can turn on again what the configuration turns off.
+        let is_on =
+            |tool: &Tool| self.turned_off(tool, part, None).is_none() || !self.runs_over(part, &[&tool.id]).is_empty();
         tools
             .iter()
             .filter_map(|id| self.catalog.tool(id))
-            .any(|tool| self.tool_source(&dirs, tool).is_some() && !self.ignores(tool, part))
+            .any(|tool| self.tool_source(&dirs, tool).is_some() && !self.ignores(tool, part) && is_on(tool))
             .then_some(used)
     }
 

@@ -12,7 +12,7 @@ use crate::pattern::{regex, wildcard};
 pub(super) fn phpcs<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
     let path = facts
         .config_named(part, &["phpcs"], &["--standard"])
-        .or_else(|| facts.config_of(part, &["phpcs.xml*", ".phpcs.xml*"]));
+        .or_else(|| Some(facts.settings_file("phpcs", &part.upward())?.0));
     let used = facts.in_use(part, &["phpcs"], path.map(|path| Link::new(path, 1, "")))?;
     let data = facts.tree.data(path.unwrap_or_default());
     let mut references: Vec<Link> = data
@@ -78,7 +78,7 @@ pub(super) fn phpstan<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rul
     const MAX_INCLUDES: usize = 20;
     let own = facts
         .config_named(part, &["phpstan"], &["-c", "--configuration"])
-        .or_else(|| facts.config_of(part, &["phpstan.neon*", "phpstan.dist.neon"]));
+        .or_else(|| Some(facts.settings_file("phpstan", &part.upward())?.0));
     let used = facts.in_use(part, &["phpstan"], own.map(|path| Link::new(path, 1, "")))?;
     let by_flag = facts
         .runs_over(part, &["phpstan"])

@@ -10,15 +10,13 @@ use crate::paths;
 
 const MAX_EXTENDS: usize = 20;
 
-/// The nearest of some files, each with the key under which it holds a tool's settings.
-fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, places: &[(&str, &str)]) -> Option<(&'a str, Node)> {
-    let at = |dir: &str, (name, key): &(&str, &str)| {
-        let path = facts.tree.file_at(dir, name)?;
-        let found: Vec<Node> =
-            facts.tree.data(path).select(key).into_iter().filter(|it| it.has_content()).cloned().collect();
-        Some((path, Node::new(found.first()?.line, crate::parse::Value::List(found))))
-    };
-    part.upward().into_iter().find_map(|dir| places.iter().find_map(|place| at(dir, place)))
+/// The file that a tool reads for the part, with the sections that are the tool's. `None` where those are empty.
+fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str) -> Option<(&'a str, Node)> {
+    let (path, file) = facts.settings_file(tool, &part.upward())?;
+    let data = facts.tree.data(path);
+    let sections = data.select(file.section.as_deref().unwrap_or_default());
+    let found: Vec<Node> = sections.into_iter().filter(|section| section.has_content()).cloned().collect();
+    Some((path, Node::new(found.first()?.line, crate::parse::Value::List(found))))
 }
 
 /// Ruff's settings for a part, each with its file: the nearest first, then those that it extends.
@@ -27,10 +25,7 @@ pub(crate) fn ruff_layers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(&'a st
         let data = facts.tree.data(path);
         (path, if path.ends_with("pyproject.toml") { data["tool"]["ruff"].clone() } else { (*data).clone() })
     };
-    let nearest = || {
-        settings(facts, part, &[(".ruff.toml", ""), ("ruff.toml", ""), ("pyproject.toml", "tool.ruff")])
-            .map(|(path, _)| path)
-    };
+    let nearest = || settings(facts, part, "ruff").map(|(path, _)| path);
     let first = facts.config_named(part, &["ruff"], &["--config"]).or_else(nearest).map(read);
     let extended =
         |(path, node): &(&'a str, Node)| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
@@ -86,11 +81,7 @@ pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSt
 
 /// A plugin's rules are on once it is installed, and `C901` once it has a limit.
 pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let found = settings(
-        facts,
-        part,
-        &[(".flake8", "flake8"), ("setup.cfg", "flake8"), ("tox.ini", "flake8"), ("pyproject.toml", "tool.flake8")],
-    );
+    let found = settings(facts, part, "flake8");
     let used = facts.in_use(part, &["flake8"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
     let (path, node) = found.unwrap_or(("", Node::absent().clone()));
     let plugin = |names: &[&str]| {
@@ -129,15 +120,7 @@ pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
 
 /// A rule is written `name=CODE`. All that the rubric names are on by default.
 pub(super) fn pylint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
-    let places = [
-        ("pylintrc", ""),
-        (".pylintrc", ""),
-        ("pylintrc.toml", "tool.pylint"),
-        ("pyproject.toml", "tool.pylint"),
-        ("setup.cfg", "pylint*"),
-        ("tox.ini", "pylint*"),
-    ];
-    let found = settings(facts, part, &places);
+    let found = settings(facts, part, "pylint");
     let used = facts.in_use(part, &["pylint"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
     let (name, code) = rule.split_once('=').unwrap_or((rule, rule));
     let names_it = |(_, link): &(bool, Link)| link.text == name || link.text == code;

@@ -27,6 +27,11 @@ pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
             let option = |name: &str| {
                 facts.compiler_option(config, name, |preset| facts.preset_enables(part, preset, name) == Some(true))
             };
+            if let Setting::Set(link) = facts.compiler_option(config, "noCheck", |_| false)
+                && link.text.ends_with("true")
+            {
+                return miss(Gap::missing("the compiler runs, but `noCheck` turns type checking off"), Some(link));
+            }
             match (option("strict"), option("checkJs")) {
                 _ if run.words.iter().any(|word| word == "--strict") => Ok(proof),
                 (Setting::Set(link), _) | (_, Setting::Set(link)) if link.text.ends_with("true") => {
@@ -34,7 +39,7 @@ pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
                 }
                 (Setting::FromPackage(link), _) => Ok(proof.then([link])),
                 (Setting::Set(link), _) => miss(Gap::missing("the compiler runs, but `strict` is off"), Some(link)),
-                (Setting::Unset, _) => match typescript_six(facts, part) {
+                (Setting::Unset, _) => match facts.requires_at_least(&part.upward(), "typescript", "6") {
                     Some(link) => Ok(proof.then([link]).noting("`strict` is the default from TypeScript 6")),
                     None => miss(
                         Gap::missing(format!("the compiler runs, but {config} does not turn `strict` on")),
@@ -51,28 +56,6 @@ pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
         miss.keep(Miss(unused.map(|gap| (Nearness::Configured, gap))));
         miss
     })
-}
-
-/// The declaration of a TypeScript version from 6 on, directly or through a workspace catalog.
-fn typescript_six<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Option<Link> {
-    let manifests =
-        part.upward().into_iter().flat_map(|dir| facts.tree.find_all(dir, &["package.json", "pnpm-workspace.yaml"]));
-    let (link, major) = manifests.into_iter().find_map(|path| {
-        let data = facts.tree.data(path);
-        let keys = ["*ependencies.typescript", "**.catalog.typescript", "**.catalogs.*.typescript"];
-        let major = |node: &crate::parse::Node| {
-            regex!(r"\d+")
-                .find(node.str())
-                .filter(|_| !node.str().starts_with("catalog:"))?
-                .as_str()
-                .parse::<u32>()
-                .ok()
-        };
-        keys.iter()
-            .flat_map(|key| data.select(key))
-            .find_map(|node| Some((Link::new(path, node.line, format!("typescript {}", node.str())), major(node)?)))
-    })?;
-    (major >= 6).then_some(link)
 }
 
 pub(super) fn cargo_lints_table<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
@@ -98,6 +81,10 @@ pub(super) fn clippy_denies_warnings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> 
 pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let Some(language) = facts.catalog.language_by_extension(part.extension) else { return found(None) };
     first_passing(facts.runs_over(part, &["codeql"]).into_iter().filter(|run| facts.graph().is_in_ci(run)).map(|run| {
+        if let Some(loss) = facts.graph().loss(run) {
+            let gap = Gap::missing(format!("CodeQL runs, but its failure is swallowed {loss}")).along(run.chain());
+            return Err(Miss::near(Nearness::Runs, gap));
+        }
         // With no language named, it analyses every one that it supports.
         let named = !flag_values(&run.words, &["--language", "-l"]).is_empty() && !run.arguments().contains("=all");
         let is_analysed =
@@ -109,6 +96,9 @@ pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 
 pub(super) fn dotnet_analyzers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let root = part.roots[0];
+    if let Some(link) = dotnet::analyzers_off(facts, part) {
+        return Err(Miss::near(Nearness::Ineffective, Gap::missing("the project turns every analyzer off").at(link)));
+    }
     let severity = dotnet::settings(facts, part)
         .into_iter()
         .find(|(key, link)| regex!(r"^(?:dotnet|csharp)_").is_match(key) && dotnet::is_enforced(&link.text));

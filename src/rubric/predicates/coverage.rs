@@ -35,7 +35,13 @@ pub(super) fn status<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
                 .then(|| Link::new(path, node.line, node.str())),
         )
     });
-    first_passing(codecov.chain(octocov))
+    let status = first_passing(codecov.chain(octocov))?;
+    if super::collection::is_anywhere(facts) {
+        return Ok(status);
+    }
+    let gap = Gap::missing("a coverage status is set, but no declared command collects coverage");
+    let gap = gap.along(status.chain().to_vec()).next("Run the tests with coverage in CI, and upload the report.");
+    Err(Miss::near(Nearness::Runs, gap))
 }
 
 fn can_fail(status: &Node) -> bool {

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod boundaries;
+mod collection;
 mod conventions;
 mod coverage;
 pub(super) mod locks;
@@ -14,17 +15,19 @@ use crate::facts::apps::Part;
 
 type Predicate = for<'a> fn(&Facts<'a>, &Part<'a>) -> Attempt;
 
-pub(super) const PREDICATES: [(&str, Predicate); 29] = [
+pub(super) const PREDICATES: [(&str, Predicate); 31] = [
     ("cargo-bans-own-crates", boundaries::cargo_bans),
     ("cargo-lints-table", analysis::cargo_lints_table),
     ("clippy-denies-warnings", analysis::clippy_denies_warnings),
     ("codeql-analyses-language", analysis::codeql),
+    ("coverage-collected", collection::in_part),
     ("coverage-compared-with-floor", coverage::compared_with_floor),
     ("coverage-status", coverage::status),
     ("depguard-guards-own-packages", boundaries::depguard),
     ("dotnet-analyzers-on", analysis::dotnet_analyzers),
     ("dotnet-architecture-tests", boundaries::dotnet_architecture_tests),
     ("dotnet-central-versions", locks::dotnet_central_versions),
+    ("dotnet-collects-coverage", collection::by_dotnet_project),
     ("dotnet-nullable-enforced", analysis::dotnet_nullable),
     ("dotnet-test-project", testing::dotnet_project),
     ("dotnet-test-threshold", coverage::dotnet_threshold),

@@ -2,9 +2,11 @@
 
 use crate::evidence::Link;
 use crate::facts::Facts;
+use crate::parse::Node;
 use crate::parse::text::numbered;
 use crate::pattern::{IgnoreRules, regex};
 use crate::rubric::{Case, Gap, Proof, Verdict};
+use crate::secrets::looks_live;
 
 const SHARED: [&str; 8] = [
     ".claude/settings.json",
@@ -29,6 +31,9 @@ const LOCAL: [&str; 6] = [
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let (facts, tree) = (case.facts, &case.facts.tree);
     let committed = [tree.find_all("", &SHARED), tree.find("", SETUP_WORKFLOW)].concat();
+    if let Some(gap) = committed.iter().find_map(|path| credential(path, "", &tree.data(path))) {
+        return Err(gap).into();
+    }
     if let Some(path) = committed.iter().find(|path| tree.data(path).is_map() && tree.data(path).has_content()) {
         return Ok(Proof::new(Link::new(path, 1, ""))).into();
     }
@@ -54,6 +59,26 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     };
     let sign = unusable.or_else(personal).or_else(|| ignored(facts));
     sign.map_or_else(|| Verdict::skipped("there is no agent configuration and no sign of one"), |gap| Err(gap).into())
+}
+
+/// The first value at or below `node` that looks like a live credential. Only its key is shown.
+fn credential(path: &str, key: &str, node: &Node) -> Option<Gap> {
+    for scalar in node.scalars() {
+        // A header has a scheme before its value, and an argument has its own name.
+        let text = scalar.str().trim_start_matches("Bearer ");
+        let argument = regex!(r"^-*([A-Za-z][\w-]*)=([^=\s]\S*)$").captures(text).filter(|_| node.is_list());
+        let is_live = match argument {
+            Some(argument) => looks_live(&argument[1], &argument[2]),
+            None => looks_live(key, text),
+        };
+        if is_live {
+            let message = format!("security: a value of `{key}` in {path} looks like a live credential");
+            let gap = Gap::broken(message, Link::new(path, scalar.line, key));
+            return Some(gap.next("Revoke the credential, and have the configuration read it from the environment."));
+        }
+    }
+    let mut entries = node.items().iter().flat_map(Node::entries);
+    entries.find_map(|(key, inner)| credential(path, key, inner))
 }
 
 /// A rule of the root `.gitignore` that names a shared file or its folder. Editor folders are no sign.

@@ -95,6 +95,12 @@ fn outcome(facts: &Facts<'_>, passing_items: &mut Vec<(String, Link)>) -> Outcom
         passing_items.extend(described.iter().map(|mention| (mention.path.to_owned(), page.link(mention.line))));
         let names_all =
             !top_level.is_empty() && top_level.len() < ENOUGH_PATHS && top_level.iter().all(|dir| named.contains(dir));
+        // A user's guide to project files names `pyproject.toml` and its like, which this repository has too.
+        let maps_code =
+            named.iter().any(|path| facts.tree.directory(path).is_some() || layout::is_code(facts.catalog, path));
+        if !maps_code && named.len() >= ENOUGH_PATHS {
+            continue;
+        }
         if let Some(first) = described.first().filter(|_| named.len() >= ENOUGH_PATHS || names_all) {
             return Ok(
                 Proof::new(page.link(first.line)).noting(format!("it says what {} existing paths hold", named.len()))

@@ -12,6 +12,10 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let mut gaps: Vec<Gap> =
         variables.examples.iter().filter(|key| looks_live(&key.name, &key.value)).map(credential).collect();
     if variables.read.is_empty() && gaps.is_empty() {
+        if let Some(proof) = Proof::of_chain(variables.loaded.iter().take(3).cloned().collect()) {
+            let proof = proof.noting("the sources read their variables through a typed schema");
+            return Verdict::itemised(Some(proof), gaps, Vec::new(), remark);
+        }
         return Verdict::skipped(
             format!("the sources read no variable of their own. {remark}").trim_end_matches(['.', ' ']).to_owned(),
         );

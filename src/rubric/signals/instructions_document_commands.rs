@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::catalog::{BuildStep, Role};
 use crate::evidence::Link;
 use crate::facts::Facts;
-use crate::facts::docs::{DocCommand, Document};
+use crate::facts::docs::{DocCommand, Document, is_disowned};
 use crate::facts::graph::{Invocation, Kind, Origin, purpose_of};
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict, rows};
@@ -33,6 +33,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
                 if call.kind != Kind::Dangling {
                     passing_items.push((subject, link));
                 } else if is_surely_a_command(facts, &page.commands[index], call)
+                    && !is_disowned(page, &page.commands[index])
                     && gaps.iter().all(|gap| gap.subject != subject)
                 {
                     gaps.push(dangling(&subject, link).about(subject));

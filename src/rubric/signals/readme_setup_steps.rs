@@ -123,7 +123,9 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
             let lower = text.to_ascii_lowercase();
             words.iter().any(|word| lower.contains(&word.to_ascii_lowercase()))
         };
-        (may_have_it && beside_number.is_match(&prose())) || files.iter().any(|name| is_named(text, name))
+        let is_supposed = || regex!(r"(?i)^\W*(?:for (?:example|instance),? if|suppose|imagine)\b").is_match(text);
+        (may_have_it && beside_number.is_match(&prose()) && !is_supposed())
+            || files.iter().any(|name| is_named(text, name))
     })?;
     Some(page.link(line))
 }

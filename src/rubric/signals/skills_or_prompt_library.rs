@@ -7,7 +7,16 @@ use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
-const SKILL_DIRECTORIES: [&str; 4] = ["skills", ".claude/skills", ".agents/skills", ".github/skills"];
+const SKILL_DIRECTORIES: [&str; 8] = [
+    "skills",
+    ".claude/skills",
+    ".agents/skills",
+    ".codex/skills",
+    ".cursor/skills",
+    ".gemini/skills",
+    ".opencode/skills",
+    ".github/skills",
+];
 const PROMPTS: &str = ".github/prompts";
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {

@@ -1,0 +1,51 @@
+//! Whether any declared command measures coverage. Without that, a floor or a status has nothing to judge.
+
+use crate::catalog::{Role, Stack};
+use crate::evidence::Link;
+use crate::facts::Facts;
+use crate::facts::apps::Part;
+use crate::facts::graph::Invocation;
+use crate::rubric::clauses::{self, Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::{Gap, Proof};
+
+/// A command that measures the part's coverage, and that a floor can fail.
+pub(super) fn in_part<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+    let stack = part.stack.ok_or_else(Miss::default)?;
+    let graph = facts.graph();
+    let is_for_part = |run: &&Invocation<'a>| {
+        if run.has_role(Role::Test) {
+            facts.covers_in_role(run, Role::Test, part)
+        } else {
+            facts.apps().is_near(part.app, &run.directory)
+        }
+    };
+    let mut runs: Vec<_> = graph.invocations.iter().filter(|run| measures(stack, run)).filter(is_for_part).collect();
+    if runs.iter().all(|run| !graph.can_fail(run)) && clauses::any(facts, part, &stack.coverage.settings).is_ok() {
+        runs.extend(facts.tests_near(part.app).filter(is_for_part));
+    }
+    first_passing(runs.into_iter().map(|run| match graph.loss(run) {
+        None => Proof::of_chain(run.chain()).ok_or_else(Miss::default),
+        Some(loss) => {
+            let gap = Gap::missing(format!("coverage is measured, but a failure is swallowed {loss}"));
+            Err(Miss::near(Nearness::Runs, gap.along(run.chain())))
+        }
+    }))
+}
+
+/// A hosted status judges whatever is uploaded, so a measurement anywhere in the repository feeds it.
+pub(super) fn is_anywhere(facts: &Facts<'_>) -> bool {
+    let graph = facts.graph();
+    let mut commands = graph.typed.iter().chain(&graph.invocations);
+    commands.any(|run| measures(&facts.catalog.catch_all, run))
+        || facts.apps().parts().any(|part| in_part(facts, part).is_ok())
+}
+
+fn measures(stack: &Stack, run: &Invocation<'_>) -> bool {
+    stack.coverage.commands.as_ref().is_some_and(|pattern| pattern.is_match(&run.words.join(" ")))
+}
+
+/// Coverlet's `CollectCoverage` in a test project of the part.
+pub(super) fn by_dotnet_project<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+    let is_on = |(dir, _): (&str, Link)| facts.msbuild_property_is(dir, "CollectCoverage", &["true"]);
+    found(facts.dotnet_test_projects(part).into_iter().find_map(is_on))
+}
