@@ -58,8 +58,8 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Unread> {
         let fingerprints = vec![short_hash(&[path])];
         unread.push(Unread { kind: UnreadKind::File, path: path.to_owned(), line: 1, fingerprints });
     }
-    for Unknown { link, triggers, arguments } in pipelines(facts) {
-        let events = [("pull request", triggers.pull_request), ("push", triggers.default_push)];
+    for Unknown { link, events, arguments } in pipelines(facts) {
+        let events = [("pull request", events.on_pull_requests()), ("push", events.on_pushes())];
         let started_by = events.into_iter().filter(|(_, starts)| *starts);
         let fingerprints = started_by.map(|(event, _)| short_hash(&[event, &link.text, arguments])).collect();
         unread.push(Unread { kind: UnreadKind::Pipeline, path: link.path.clone(), line: link.line, fingerprints });

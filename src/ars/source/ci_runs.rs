@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::ars::measurement::Measurement;
 use crate::evidence::Link;
-use crate::facts::ci::{Environment, Triggers};
+use crate::facts::ci::{Environment, Events};
 use crate::facts::graph::{flag_values, locate, operands};
 use crate::facts::{Facts, layout};
 use crate::paths;
@@ -26,6 +26,7 @@ pub(super) struct Run<'r> {
     /// Where it works, which a flag may move.
     pub(super) directory: String,
     pub(super) job: Option<usize>,
+    pub(super) events: Events,
     pub(super) checks_a_change: bool,
     /// Its failure cannot fail the job.
     pub(super) is_advisory: bool,
@@ -46,7 +47,8 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
             .map_or("", |it| it.trim_start_matches("./").trim_matches(['.', '/']))
             .to_owned(),
         job: Some(call.job),
-        checks_a_change: call.step.triggers != Triggers::default(),
+        events: call.step.occasions.events(),
+        checks_a_change: call.step.occasions.events().checks_a_change(),
         is_advisory: call.step.loss.is_some(),
         is_hook: false,
         chain: [&call.step.via[..], std::slice::from_ref(&call.link)].concat(),
@@ -59,7 +61,8 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
         text: format!(" {}{} ", pairs(&it.environment), optional_dry_run.replace_all(&it.arguments(), "")),
         directory: directory_of(facts, &it.words, &it.directory),
         job: graph.job_of(it).map(|(job, _)| job),
-        checks_a_change: graph.job_of(it).is_none_or(|(_, triggers)| triggers != Triggers::default()),
+        events: graph.job_of(it).map(|(_, events)| events).unwrap_or_default(),
+        checks_a_change: graph.job_of(it).is_none_or(|(_, events)| events.checks_a_change()),
         is_advisory: !graph.can_fail(it),
         is_hook: it.is_hook,
         chain: it.chain(),

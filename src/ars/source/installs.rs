@@ -65,14 +65,14 @@ pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[R
     if let Some(failure) = ci_runs::without_ci(facts) {
         return failure;
     }
-    let releasing = jobs::releasing(facts, runs);
+    let releasing = jobs::releasing(runs);
     let (mut strict, mut loose, mut places) = (None, Vec::new(), HashSet::new());
     let mut untold = None;
     let (mut settled, mut removed) = (HashSet::new(), HashSet::new());
     for run in runs.iter().filter(|run| !run.is_hook) {
         let must_keep_lock = run.checks_a_change || run.job.is_some_and(|job| releasing.contains(&job));
         // Such a job tries the newest versions on purpose.
-        if !must_keep_lock && jobs::is_scheduled(facts, run) {
+        if !must_keep_lock && jobs::is_scheduled(run) {
             continue;
         }
         if must_keep_lock && run.is_one_of(&["rm"], &[""; 0]) {

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use super::ci_runs::Run;
-use crate::facts::Facts;
-use crate::facts::ci::Job;
-use crate::parse::Node;
+use crate::facts::ci::{Event, Events};
 
 const PUBLISHING_COMMANDS: [&str; 10] = [
     "* publish",
@@ -22,42 +20,21 @@ const PUBLISHING_COMMANDS: [&str; 10] = [
 const PUBLISHING_ACTIONS: [&str; 5] =
     ["*publish*", "goreleaser/*", "softprops/action-gh-release", "rubygems/release-gem", "docker/build-push-action"];
 
-fn job_of<'f, 'a>(facts: &'f Facts<'a>, run: &Run<'_>) -> Option<&'f Job<'a>> {
-    facts.ci().jobs.get(run.job?).filter(|_| !run.checks_a_change)
-}
-
 /// The jobs that a tag or a release starts, or that publish something.
-pub(super) fn releasing(facts: &Facts<'_>, runs: &[Run<'_>]) -> HashSet<usize> {
-    let is_started_by_release = |job: &Job<'_>| {
-        let events = &facts.tree.data(job.pipeline)["on"];
-        events["push"]["tags"].exists() || events["release"].exists() || events.texts().contains(&"release")
-    };
+pub(super) fn releasing(runs: &[Run<'_>]) -> HashSet<usize> {
     let releases = |run: &&Run<'_>| {
-        job_of(facts, run)
-            .is_some_and(|job| is_started_by_release(job) || run.is_one_of(&PUBLISHING_COMMANDS, &PUBLISHING_ACTIONS))
+        let is_started_by_release = run.events.has(Event::TagPush) || run.events.has(Event::Release);
+        !run.checks_a_change && (is_started_by_release || run.is_one_of(&PUBLISHING_COMMANDS, &PUBLISHING_ACTIONS))
     };
     runs.iter().filter(releases).filter_map(|run| run.job).collect()
 }
 
-pub(super) fn is_scheduled(facts: &Facts<'_>, run: &Run<'_>) -> bool {
-    job_of(facts, run).is_some_and(|job| {
-        let file = facts.tree.data(&job.link.path);
-        let own = &file[&*job.link.text];
-        // GitLab says so in the job, or in a template that it extends.
-        let layers = own["extends"].texts().into_iter().map(|name| &file[name]).chain([own]);
-        let mut conditions =
-            layers.flat_map(|it| [it.select("only"), it.select("only.refs"), it.select("rules.**.if")]).flatten();
-        facts.tree.data(job.pipeline)["on"]["schedule"].exists()
-            || conditions.any(|it| Node::texts(it).iter().any(|it| it.contains("schedule")))
-    })
+/// Where schedules are set outside the repository, one could start any job. A job for a named branch is not meant so.
+pub(super) fn is_scheduled(run: &Run<'_>) -> bool {
+    !run.checks_a_change && run.events.has(Event::Schedule) && !run.events.has(Event::NamedBranch)
 }
 
 /// Whether it runs only when somebody asks.
-pub(super) fn is_manual(facts: &Facts<'_>, run: &Run<'_>) -> bool {
-    job_of(facts, run).is_some_and(|job| {
-        let events = &facts.tree.data(job.pipeline)["on"];
-        let names: Vec<&str> = events.entries().iter().map(|(name, _)| &**name).chain(events.texts()).collect();
-        names.contains(&"workflow_dispatch")
-            && names.iter().all(|it| matches!(*it, "workflow_dispatch" | "workflow_call"))
-    })
+pub(super) fn is_manual(run: &Run<'_>) -> bool {
+    run.events == Events::only(Event::Manual)
 }

@@ -84,12 +84,12 @@ fn shown_by(run: &Run<'_>) -> Measurement {
 pub(super) fn scanner(facts: &Facts<'_>, runs: &[Run<'_>]) -> Measurement {
     let gates = |(index, run): &(usize, &Run<'_>)| {
         RULES.sca_gate.iter().any(|rule| rule.applies(facts, run, runs) && rule.can_fail(run, &runs[index + 1..]))
-            && !jobs::is_manual(facts, run)
+            && !jobs::is_manual(run)
     };
     let gating = runs.iter().enumerate().find(gates).map(|(_, run)| run);
     let missing = || match first(facts, runs, &RULES.sca_gate) {
         Some(run) => {
-            let flaw = if jobs::is_manual(facts, run) {
+            let flaw = if jobs::is_manual(run) {
                 " only when somebody starts it"
             } else {
                 ", but its findings cannot fail the job"

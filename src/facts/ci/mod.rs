@@ -4,16 +4,20 @@ mod azure;
 mod buildkite;
 mod circleci;
 mod condition;
+mod events;
 mod github;
-mod github_matrix;
-mod github_steps;
 mod gitlab;
-mod gitlab_pipelines;
 mod jenkins;
+mod job_order;
+mod occasions;
+mod packaged;
+mod path_filter;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use gitlab_pipelines::{GitlabPipelines, Presence};
+pub(crate) use events::{Event, Events};
+pub(crate) use gitlab::{GitlabPipelines, Presence};
+use occasions::Occasions;
 
 use super::Facts;
 use super::loss::Loss;
@@ -23,7 +27,7 @@ use crate::evidence::Link;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
 use crate::parse::text::line_at;
-use crate::pattern::{Captures, Regex, wildcard};
+use crate::pattern::{Captures, Regex};
 
 pub(crate) const DEFAULT_BRANCHES: [&str; 4] = ["main", "master", "trunk", "develop"];
 
@@ -52,7 +56,7 @@ pub(crate) struct Ci<'a> {
 #[derive(PartialEq)]
 pub(crate) struct Unknown {
     pub(crate) link: Link,
-    pub(crate) triggers: Triggers,
+    pub(crate) events: Events,
     /// What it is given, which may decide what it runs. For a provider that is not read, its whole file.
     pub(crate) arguments: String,
 }
@@ -70,25 +74,26 @@ pub(crate) struct Call<'a> {
     pub(crate) is_unread: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Triggers {
-    pub(crate) pull_request: bool,
-    pub(crate) default_push: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Provider {
+    GitHub,
+    GitLab,
+    CircleCi,
+    Azure,
+    Buildkite,
+    Jenkins,
 }
 
-impl Triggers {
-    const BOTH: Self = Self { pull_request: true, default_push: true };
-
-    fn and(self, other: Self) -> Self {
-        Self {
-            pull_request: self.pull_request && other.pull_request,
-            default_push: self.default_push && other.default_push,
-        }
-    }
+/// Where a step stands in `Ci::jobs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StepId {
+    pub(crate) job: usize,
+    pub(crate) step: usize,
 }
 
 #[derive(Clone)]
 pub(crate) struct Job<'a> {
+    pub(crate) provider: Provider,
     /// Where it is defined, with its id.
     pub(crate) link: Link,
     /// The name under which its check is shown.
@@ -110,7 +115,8 @@ pub(crate) struct Step<'a> {
     pub(crate) scripts: Vec<ShellText<'a>>,
     pub(crate) directory: String,
     pub(crate) environment: Environment,
-    pub(crate) triggers: Triggers,
+    /// What starts it, with the path filters on the way. A step that nothing starts is left out of its job.
+    pub(crate) occasions: Occasions,
     /// The setting by which its failure does not fail the pipeline.
     pub(crate) loss: Option<Loss>,
     pub(crate) shell: ShellOptions,
@@ -121,9 +127,10 @@ pub(crate) struct Step<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn new(pipeline: &'a str, link: Link) -> Self {
+    fn new(provider: Provider, pipeline: &'a str, link: Link) -> Self {
         let name = link.text.clone();
         Self {
+            provider,
             link,
             name,
             pipeline,
@@ -146,6 +153,9 @@ impl<'a> Facts<'a> {
             azure::read(self, &mut ci);
             buildkite::read(self, &mut ci);
             jenkins::read(self, &mut ci);
+            for job in &mut ci.jobs {
+                job.steps.retain(|step| !step.occasions.is_empty());
+            }
             // These are CI too, although what they run is not read.
             let others = [
                 ".travis.yml",
@@ -160,7 +170,8 @@ impl<'a> Facts<'a> {
             for path in self.tree.find_all("", &others) {
                 ci.files.push(path);
                 let link = Link::new(path, 1, "a CI provider that is not read");
-                ci.unknown.push(Unknown { link, triggers: Triggers::BOTH, arguments: self.code(path).to_string() });
+                let events = Events::only(Event::PullRequest).with(Event::DefaultPush);
+                ci.unknown.push(Unknown { link, events, arguments: self.code(path).to_string() });
             }
             ci.unknown.sort_by_key(|unknown| unknown.link.location());
             ci.unknown.dedup();
@@ -189,18 +200,19 @@ impl<'a> Ci<'a> {
     fn external_steps(&mut self, facts: &Facts<'a>, call: Link, template: &Step<'a>) -> Vec<Step<'a>> {
         facts.declared_steps(&call, template).unwrap_or_else(|| {
             // What runs only on a schedule or by hand checks no change.
-            if template.triggers != Triggers::default() {
+            let events = template.occasions.events();
+            if events.checks_a_change() {
                 let arguments = arguments_of(&facts.tree.data(&call.path), call.line);
-                self.unknown.push(Unknown { link: call, triggers: template.triggers, arguments });
+                self.unknown.push(Unknown { link: call, events, arguments });
             }
             Vec::new()
         })
     }
 
     /// A job that consists of something from another repository.
-    fn add_external(&mut self, facts: &Facts<'a>, pipeline: &'a str, call: Link, triggers: Triggers) {
-        let steps = self.external_steps(facts, call.clone(), &Step { triggers, ..Step::default() });
-        self.jobs.push(Job { steps, ..Job::new(pipeline, call) });
+    fn add_external(&mut self, facts: &Facts<'a>, job: Job<'a>, template: &Step<'a>) {
+        let steps = self.external_steps(facts, job.link.clone(), template);
+        self.jobs.push(Job { steps, ..job });
     }
 }
 
@@ -225,15 +237,15 @@ fn variables(node: &Node) -> Environment {
     node.entries().iter().filter_map(literal).collect()
 }
 
-/// Whether a default branch matches one of the wildcards.
-fn names_default_branch(patterns: &[&str]) -> bool {
-    let patterns = patterns.iter().map(|pattern| pattern.trim_start_matches("refs/heads/"));
-    patterns.into_iter().any(|pattern| DEFAULT_BRANCHES.iter().any(|branch| wildcard(pattern, branch)))
-}
-
-/// Whether a list of branches to leave out leaves out the default one, whichever that is.
-fn excludes_default_branch(patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| ["main", "master"].iter().any(|branch| wildcard(pattern, branch)))
+/// The options of a shell that is given as a command line, such as `bash -eo pipefail {0}`.
+fn shell_of(command: &str) -> ShellOptions {
+    const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ash", "pwsh", "powershell", "cmd"];
+    let words: Vec<&str> = command.split_whitespace().collect();
+    match words.iter().position(|word| SHELLS.contains(&crate::paths::stem(word))) {
+        Some(start) => ShellOptions::of_command(words[start..].iter().copied()),
+        // A wrapper such as `msys2 {0}` sets options of its own, so no failure is called lost in it.
+        None => ShellOptions::STRICT,
+    }
 }
 
 /// Replaces each match of `reference`, whose first group is a name. An unknown name becomes an unset shell variable.

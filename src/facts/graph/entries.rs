@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::walker::{Shell, Walker};
 use super::{Graph, Kind, Origin, Trail};
+use crate::facts::ci::StepId;
 use crate::facts::docs::{DocCommand, Document, is_quoted_as_wrong};
 use crate::facts::layout;
 use crate::facts::tasks::hooks::PRE_COMMIT_FILES;
@@ -40,21 +41,25 @@ impl<'a> Walker<'_, 'a> {
 
     fn ci_steps(&mut self) {
         for (index, job) in self.facts.ci().jobs.iter().enumerate() {
-            for (step, directory) in job
+            for ((position, step), directory) in job
                 .steps
                 .iter()
-                .flat_map(|step| self.step_directories(&step.directory).into_iter().map(move |it| (step, it)))
+                .enumerate()
+                .flat_map(|step| self.step_directories(&step.1.directory).into_iter().map(move |it| (step, it)))
                 .collect::<Vec<_>>()
             {
                 let mut shell = Shell { directory, ..Shell::default() };
                 shell.variables = Rc::new(step.environment.clone());
                 shell.trail = step.via.iter().fold(Trail::default(), |trail, link| trail.then(link.clone()));
                 (shell.failure, shell.fetched) = (shell.failure.lost(step.loss.clone()), step.fetched);
-                self.entry(Origin::Ci { job: index, triggers: step.triggers }, |walker| {
+                self.entry(Origin::Ci { job: index, events: step.occasions.events() }, |walker| {
                     walker.run_texts(&step.scripts, step.shell, &mut shell);
                 });
                 if let Some(entry) = self.graph.entries.last_mut() {
                     entry.asks_about.clone_from(&step.asks_about);
+                    for invocation in &mut self.graph.invocations[entry.invocations.clone()] {
+                        invocation.ci_step = Some(StepId { job: index, step: position });
+                    }
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! The command graph: every declared command, followed through its calls to the programs that really run.
 
 mod arguments;
+mod ci_step;
 mod containers;
 mod entries;
 mod expand;
@@ -31,7 +32,7 @@ pub(super) use nearby::ByDirectory;
 pub(crate) use purpose::purpose_of;
 
 use super::Facts;
-use super::ci::{Environment, Triggers};
+use super::ci::{Environment, Events, StepId};
 use super::loss::Loss;
 use super::tasks::hooks::FileFilter;
 use super::tasks::{Runner, ShellText};
@@ -80,7 +81,7 @@ pub(crate) struct Entry<'a> {
 pub(crate) enum Origin<'a> {
     Ci {
         job: usize,
-        triggers: Triggers,
+        events: Events,
     },
     /// pre-commit.ci.
     HostedHooks,
@@ -133,6 +134,8 @@ pub(crate) struct Invocation<'a> {
     pub(crate) filter: Option<Rc<FileFilter>>,
     /// Whether a hook runner runs it, and so fails when it changes a file.
     pub(crate) is_hook: bool,
+    /// The CI step that leads to it.
+    ci_step: Option<StepId>,
     failure: failure::Failure,
     trail: Trail,
     reach: reach::Known,
@@ -219,10 +222,10 @@ impl<'a> Graph<'a> {
         matches!(self.origin(invocation), Origin::Doc { .. })
     }
 
-    /// The index of its CI job, and the triggers that reach it.
-    pub(crate) fn job_of(&self, invocation: &Invocation<'a>) -> Option<(usize, Triggers)> {
+    /// The index of its CI job, and the events that reach it.
+    pub(crate) fn job_of(&self, invocation: &Invocation<'a>) -> Option<(usize, Events)> {
         match self.origin(invocation) {
-            Origin::Ci { job, triggers } => Some((*job, *triggers)),
+            Origin::Ci { job, events } => Some((*job, *events)),
             _ => None,
         }
     }

@@ -53,10 +53,9 @@ impl<'a> Facts<'a> {
     pub(crate) fn covers(&self, invocation: &Invocation<'a>, tool: &Tool, part: &Part<'a>) -> bool {
         let may_handle = part.stack.is_none() || tool.handles(part.extension);
         may_handle
-            && invocation
-                .reach
-                .covered
-                .get((tool, std::ptr::from_ref(part).addr()), || self.find_out(invocation, tool, part))
+            && invocation.reach.covered.get((tool, std::ptr::from_ref(part).addr()), || {
+                self.find_out(invocation, tool, part) && self.can_start(invocation, part)
+            })
     }
 
     fn find_out(&self, invocation: &Invocation<'a>, tool: &Tool, part: &Part<'a>) -> bool {
@@ -108,6 +107,7 @@ impl<'a> Facts<'a> {
         is_its_language
             && owner.map_or_else(|| paths::is_within(part.app, &invocation.directory), |app| app.path == part.app)
             && !layout::is_foreign_directory(&invocation.directory)
+            && self.can_start(invocation, part)
     }
 
     /// Whether a tool's configuration leaves out all of the part's main sources.

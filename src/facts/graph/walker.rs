@@ -329,6 +329,7 @@ impl<'f, 'a> Walker<'f, 'a> {
             is_hook: shell.is_hook,
             trail: shell.trail.clone(),
             reach: super::reach::Known::default(),
+            ci_step: None,
         });
         &mut self.graph.invocations[index]
     }

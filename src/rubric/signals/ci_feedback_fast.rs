@@ -24,7 +24,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
 pub(crate) fn pull_request_jobs(facts: &Facts<'_>) -> BTreeMap<usize, bool> {
     let (graph, mut indices) = (facts.graph(), BTreeMap::new());
     for invocation in graph.invocations.iter().filter(|it| it.has_role(Role::Build) || checks_code(facts, it)) {
-        if let Some((job, _)) = graph.job_of(invocation).filter(|(_, triggers)| triggers.pull_request) {
+        if let Some((job, _)) = graph.job_of(invocation).filter(|(_, events)| events.on_pull_requests()) {
             *indices.entry(job).or_default() |= invocation.has_role(Role::Test);
         }
     }

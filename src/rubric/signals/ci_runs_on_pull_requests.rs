@@ -31,9 +31,9 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         .filter(|(_, it)| checks_code(facts, it))
         .collect();
     // A test run is the most telling proof.
-    checks.sort_by_key(|(triggers, it)| (!triggers.pull_request, !graph.can_fail(it), !it.has_role(Role::Test)));
-    match checks.first().and_then(|(triggers, it)| Some((triggers, Proof::of_chain(it.chain())?))) {
-        Some((triggers, proof)) if triggers.pull_request => Ok(proof.noting("runs on pull requests")),
+    checks.sort_by_key(|(events, it)| (!events.on_pull_requests(), !graph.can_fail(it), !it.has_role(Role::Test)));
+    match checks.first().and_then(|(events, it)| Some((events, Proof::of_chain(it.chain())?))) {
+        Some((events, proof)) if events.on_pull_requests() => Ok(proof.noting("runs on pull requests")),
         Some((_, proof)) => {
             let gap = Gap::missing("CI runs tests or linters, but not on pull requests").at(proof.chain()[0].clone());
             Err(gap.next(trigger_advice(&proof.chain()[0].path)))

@@ -19,7 +19,7 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
     let first = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
     let names: Vec<&str> = docs.instruction_names.iter().map(|path| paths::name(path)).collect();
     let is_gate = |it: &&Invocation<'_>| match graph.origin(it) {
-        Origin::Ci { triggers, .. } => triggers.pull_request || triggers.default_push,
+        Origin::Ci { events, .. } => events.checks_a_change(),
         origin => matches!(origin, Origin::Hook | Origin::HostedHooks),
     };
     let gates: Vec<&Invocation<'_>> = graph.invocations.iter().filter(is_gate).collect();

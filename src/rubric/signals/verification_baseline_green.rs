@@ -4,7 +4,7 @@ use crate::catalog::Role;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::App;
-use crate::facts::ci::{DEFAULT_BRANCHES, Job};
+use crate::facts::ci::{DEFAULT_BRANCHES, Event, Job, Provider};
 use crate::facts::graph::Invocation;
 use crate::paths;
 use crate::pattern::regex;
@@ -32,9 +32,12 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
     let in_ci: Vec<_> = runs.iter().filter_map(|run| Some((*run, graph.job_of(run)?))).collect();
     let blocking = || in_ci.iter().filter(|(run, _)| graph.can_fail(run));
     let proof = |run: &Invocation<'a>| Proof::of_chain(run.chain());
-    let on_push = blocking()
-        .find(|(run, (_, triggers))| triggers.default_push && covers(run, app.main_part()))
-        .and_then(|(run, _)| Some(proof(run)?.noting("runs on pushes to the default branch")));
+    let main_part = app.main_part();
+    let passing_on = |event: Event, note: &str| {
+        let starts = |run: &Invocation<'a>| covers(run, main_part) && facts.events_for(run, main_part).has(event);
+        let (run, _) = blocking().find(|(run, (_, events))| events.has(event) && starts(run))?;
+        Some(proof(run)?.noting(note))
+    };
     let vouched = || {
         blocking().find_map(|(run, (job, _))| {
             let job = &facts.ci().jobs[*job];
@@ -45,11 +48,16 @@ fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
             )
         })
     };
-    on_push
+    passing_on(Event::DefaultPush, "runs on pushes to the default branch")
+        .or_else(|| passing_on(Event::MergeQueue, "runs in the merge queue"))
         .or_else(vouched)
         .or_else(|| runs.iter().find_map(|run| documented_result(facts, run)).map(Proof::new))
         .ok_or_else(|| match (blocking().next(), in_ci.first()) {
-            (Some((run, (_, triggers))), _) if triggers.default_push => {
+            (Some((run, (_, events))), _) if events.guards_default_branch() && covers(run, main_part) => {
+                let gap = Gap::missing("its tests run in CI, but a path filter keeps its sources from starting them");
+                gap.along(run.chain()).next("Add the app's sources to the path filter.")
+            }
+            (Some((run, (_, events))), _) if events.guards_default_branch() => {
                 Gap::missing("CI runs its tests, but not those of its main stack").along(run.chain())
             }
             (Some((run, _)), _) => {
@@ -95,13 +103,13 @@ fn badge(facts: &Facts<'_>, job: &Job<'_>) -> Option<Link> {
     );
     let is_for_job = |target: &str| {
         let Some(found) = github.captures(target) else {
-            let others = [
-                ("circleci.com", ".circleci"),
-                ("/pipeline.svg", ".gitlab-ci"),
-                ("_apis/build/status", "azure"),
-                ("badge.buildkite.com", "buildkite"),
-            ];
-            return others.iter().any(|(host, file)| target.contains(host) && job.pipeline.contains(file));
+            return match job.provider {
+                Provider::CircleCi => target.contains("circleci.com"),
+                Provider::GitLab => target.contains("/pipeline.svg"),
+                Provider::Azure => target.contains("_apis/build/status"),
+                Provider::Buildkite => target.contains("badge.buildkite.com"),
+                Provider::GitHub | Provider::Jenkins => false,
+            };
         };
         let [slug, workflow] =
             [1, 2].map(|group| found.get(group).or(found.get(group + 2)).map_or("", |it| it.as_str()));

@@ -1,154 +1,16 @@
 //! The steps of a GitHub Actions job: scripts, composite actions and the published actions that stand for a command.
 
-use std::collections::BTreeSet;
-
-use super::condition::{evaluate, literal, split_outside_brackets};
-use super::github_matrix::COMPLETE;
-use super::{Call, Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step, Triggers, substitute, variables};
+use super::scope::Scope;
 use crate::catalog::{Action, Cache};
 use crate::evidence::Link;
 use crate::facts::Facts;
+use crate::facts::ci::{Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step};
 use crate::facts::graph::ROOT;
-use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
-use crate::parse::shell::ShellOptions;
 use crate::parse::text::LineIndex;
 use crate::paths;
 use crate::pattern::{Captures, regex};
-
-/// What a step inherits, and the values that its expressions can name.
-#[derive(Clone)]
-pub(super) struct Scope<'a, 'b> {
-    pub(super) step: Step<'a>,
-    pub(super) values: Environment,
-    default_branches: &'b BTreeSet<String>,
-}
-
-impl<'a, 'b> Scope<'a, 'b> {
-    pub(super) fn new(step: Step<'a>, default_branches: &'b BTreeSet<String>) -> Self {
-        Self { step, values: Environment::new(), default_branches }
-    }
-
-    fn value(&self, name: &str) -> Option<String> {
-        match name.split_once('.') {
-            Some(("env", variable)) => self.step.environment.get(variable).cloned(),
-            Some(("github", "workspace")) => Some(ROOT.to_owned()),
-            Some(("matrix", _)) => self.values.get(name).or(self.values.get(COMPLETE)).cloned(),
-            _ => self.values.get(name).cloned(),
-        }
-    }
-
-    /// The value of `a`, `a || b` or `a && b || c`.
-    fn expression(&self, expression: &str) -> Option<String> {
-        let alternatives = split_outside_brackets(expression, "||");
-        for (index, alternative) in alternatives.iter().enumerate() {
-            let mut terms = split_outside_brackets(alternative, "&&");
-            let last = terms.pop()?.trim();
-            if terms.is_empty() || evaluate(&terms.join("&&"), &|name| self.value(name))? {
-                let value = literal(last).or_else(|| self.value(last))?;
-                if !value.is_empty() || index + 1 == alternatives.len() {
-                    return Some(value);
-                }
-            }
-        }
-        Some(String::new())
-    }
-
-    pub(super) fn expand(&self, text: &str) -> String {
-        let reference = regex!(r"(?s)\$\{\{(.*?)\}\}");
-        let expanded = substitute(text, reference, |expression| self.expression(expression));
-        // A matrix value can itself hold an expression.
-        substitute(&expanded, reference, |expression| self.expression(expression).filter(|it| !it.contains("${{")))
-    }
-
-    pub(super) fn with_environment(&self, node: &Node) -> Self {
-        let mut scope = self.clone();
-        scope.step.environment.extend(variables(node).into_iter().map(|(name, value)| (name, self.expand(&value))));
-        scope
-    }
-
-    /// Under a step's own `working-directory` and `shell`, or those of `defaults.run`.
-    pub(super) fn running_as(mut self, node: &Node) -> Self {
-        if let Some(directory) = node["working-directory"].text() {
-            directory.clone_into(&mut self.step.directory);
-        }
-        self.step.shell = match node["shell"].text() {
-            None => self.step.shell,
-            Some("bash") => ShellOptions::STRICT,
-            Some("sh") => ShellOptions::ERREXIT,
-            Some(command) => ShellOptions::of_command(command.split_whitespace()),
-        };
-        self
-    }
-
-    /// The scope inside a job or step. `None` where its `if` never holds.
-    fn inside(&self, file: &str, node: &Node) -> Option<Self> {
-        let mut scope = self.with_environment(&node["env"]);
-        if let Some(condition) = node["if"].text() {
-            let may_hold = |event: Option<&str>, reference: Option<&str>| {
-                let value = |name: &str| match name {
-                    "github.event_name" => event.map(str::to_owned),
-                    "github.ref" => reference.map(str::to_owned),
-                    "github.ref_name" => reference.map(|it| it.trim_start_matches("refs/heads/").to_owned()),
-                    _ => scope.value(name).filter(|value| !value.contains('$')),
-                };
-                evaluate(condition, &value) != Some(false)
-            };
-            if !may_hold(None, None) {
-                return None;
-            }
-            // Only a condition that names the event or the ref can narrow the triggers.
-            let may_hold = |event, reference: Option<&str>| {
-                !(condition.contains("github.event_name") || condition.contains("github.ref"))
-                    || may_hold(event, reference)
-            };
-            let requests = ["pull_request", "pull_request_target", "merge_group"];
-            let triggers = Triggers {
-                pull_request: requests.iter().any(|event| may_hold(Some(event), Some("refs/pull/1/merge"))),
-                default_push: self
-                    .default_branches
-                    .iter()
-                    .any(|it| may_hold(Some("push"), Some(&format!("refs/heads/{it}")))),
-            };
-            scope.step.triggers = scope.step.triggers.and(triggers);
-        }
-        if evaluate(node["continue-on-error"].str(), &|name| scope.value(name)) == Some(true) {
-            scope.step.loss = Some(Loss::by_setting("continue-on-error", file, node["continue-on-error"].line));
-        }
-        Some(scope)
-    }
-
-    pub(super) fn for_job(&self, file: &str, job: &Node, cell: &Environment) -> Option<Self> {
-        let mut scope = self.clone();
-        scope.values.extend(cell.clone());
-        Some(scope.inside(file, job)?.running_as(&job["defaults"]["run"]))
-    }
-
-    /// Notes a step or a job that `uses` something, for the job that is being read.
-    pub(super) fn note_call(&self, ci: &mut Ci<'a>, link: &Link, node: &Node, is_unread: bool) {
-        let name = node["uses"].str().split('@').next().unwrap_or_default().to_owned();
-        let inputs = variables(&node["with"]).into_iter().map(|(name, value)| (name, self.expand(&value))).collect();
-        ci.calls.push(Call {
-            name,
-            link: link.clone(),
-            inputs,
-            step: self.step.clone(),
-            job: ci.jobs.len(),
-            is_unread,
-        });
-    }
-
-    /// The scope inside a called workflow or action.
-    pub(super) fn calling(&self, call: Link, declared: &Node, given: &Node) -> Self {
-        let defaults = declared.entries().iter().map(|(name, input)| (name.clone(), input["default"].str().to_owned()));
-        let inputs =
-            defaults.chain(variables(given)).map(|(name, value)| (format!("inputs.{name}"), self.expand(&value)));
-        let mut scope = Self { values: inputs.collect(), ..self.clone() };
-        scope.step.via.push(call);
-        scope
-    }
-}
 
 pub(super) struct StepReader<'r, 'a> {
     facts: &'r Facts<'a>,
@@ -163,12 +25,12 @@ impl<'r, 'a> StepReader<'r, 'a> {
     }
 
     /// Gives the variables that the steps export.
-    pub(super) fn read(&mut self, file: &'a str, steps: &Node, mut outer: Scope<'a, '_>, depth: usize) -> Environment {
+    pub(super) fn read(&mut self, file: &'a str, steps: &Node, mut outer: Scope<'a>, depth: usize) -> Environment {
         let mut exported = Environment::new();
         let mut checkout = String::new();
         for (index, node) in steps.items().iter().enumerate() {
             self.visited += 1;
-            let Some(mut scope) = outer.inside(file, node).filter(|_| self.visited < MAX_ITEMS * 4) else { continue };
+            let Some(mut scope) = outer.for_step(file, node).filter(|_| self.visited < MAX_ITEMS * 4) else { continue };
             if is_raised_again(node, &steps.items()[index + 1..]) {
                 scope.step.loss.clone_from(&outer.step.loss);
             }
@@ -178,6 +40,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
             }
             let exports = if let Some(script) = node["run"].text() {
                 let mut scope = scope.running_as(node);
+                let shell = scope.script_shell();
                 let directory = scope.expand(&scope.step.directory);
                 scope.step.directory =
                     paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
@@ -185,8 +48,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
                 let names = [script, node["if"].str()].into_iter().flat_map(|text| read.captures_iter(text));
                 scope.step.asks_about = names.map(|found| found[1].to_owned()).collect();
                 let script = scope.expand(script);
-                if !matches!(node["shell"].str().split(' ').next(), Some("python" | "node" | "ruby" | "perl")) {
-                    self.push(scope.step, ShellText::new(file, node["run"].text_line, &script));
+                if let Some(shell) = shell {
+                    self.push(Step { shell, ..scope.step }, ShellText::new(file, node["run"].text_line, &script));
                 }
                 let written =
                     regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(&script);
@@ -210,8 +73,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let environment = std::mem::take(&mut step.environment);
         let is_repeat = |known: &Step<'a>| {
             known.scripts == step.scripts
-                && (&known.directory, known.triggers, &known.loss, known.shell)
-                    == (&step.directory, step.triggers, &step.loss, step.shell)
+                && (&known.directory, &known.occasions, &known.loss, known.shell)
+                    == (&step.directory, &step.occasions, &step.loss, step.shell)
                 && essence.iter().all(|(name, value)| known.environment.get(name) == Some(value))
         };
         if self.job.steps.len() < MAX_ITEMS && !self.job.steps.iter().any(is_repeat) {
@@ -219,7 +82,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
         }
     }
 
-    fn action(&mut self, file: &'a str, node: &Node, mut scope: Scope<'a, '_>, depth: usize) -> Environment {
+    fn action(&mut self, file: &'a str, node: &Node, mut scope: Scope<'a>, depth: usize) -> Environment {
         let (uses, with) = (node["uses"].str(), &node["with"]);
         let call = Link::new(file, node["uses"].line, uses);
         // `defaults.run` does not apply to actions.
@@ -272,7 +135,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
         file: &'a str,
         call: Link,
         with: &Node,
-        scope: &Scope<'a, '_>,
+        scope: &Scope<'a>,
     ) -> Environment {
         let input = |name: &str| with[name].text().map(|text| scope.expand(text));
         let fill = |template: &str| {

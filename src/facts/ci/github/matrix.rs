@@ -1,6 +1,6 @@
 //! The cells of a GitHub Actions matrix.
 
-use super::Environment;
+use crate::facts::ci::Environment;
 use crate::parse::Node;
 
 /// GitHub's own limit on the jobs of one matrix.

@@ -1,8 +1,8 @@
 //! Which pipelines GitLab makes for a merge request. A scan gives a rule the benefit of the doubt; this keeps the doubt.
 
-use super::condition::evaluate;
-use super::gitlab::{ENTRY_FILES, Pipeline, Sources};
+use super::config::{ENTRY_FILES, Pipeline, Sources};
 use crate::facts::Facts;
+use crate::facts::ci::condition::{Condition, Dialect, Value};
 use crate::parse::Node;
 use crate::pattern::regex;
 
@@ -37,10 +37,9 @@ enum Kind {
 impl Facts<'_> {
     pub(crate) fn gitlab_pipelines(&self, default_branch: &str) -> GitlabPipelines {
         let Some(entry) = self.tree.first("", &ENTRY_FILES) else { return GitlabPipelines::default() };
-        // A child pipeline's jobs are no part of its parent.
-        let sources = Sources::of(self, entry, &["include"]);
+        let sources = Sources::of(self, entry);
         let pipeline = Pipeline::of(&sources);
-        let has_unread_include = !sources.external.is_empty() || sources.has_missing || sources.has_conditional;
+        let has_unread_include = sources.is_incomplete();
         let presence =
             |kind| Question { pipeline: &pipeline, entry, kind, default_branch, has_unread_include }.answer();
         let stages = pipeline.entries.get("stages").and_then(|definitions| definitions.first());
@@ -74,7 +73,7 @@ impl Question<'_> {
     }
 
     fn job(&self, name: &str) -> Presence {
-        let key = |key| self.pipeline.key(name, key).map_or(Node::absent(), |(_, node)| node);
+        let key = |key| self.pipeline.node(name, key);
         let is_in_entry = self.pipeline.entries[name].iter().any(|(file, _)| *file == self.entry);
         // What is not read may give the job the rules that it lacks here, or leave its file out.
         let has_own_rules = key("rules").exists() || key("only").exists();
@@ -174,7 +173,7 @@ impl Question<'_> {
             || regex!(r"[=!][=~] *\$\{?CI_COMMIT_(?:BRANCH|REF_NAME)").is_match(condition);
         let is_request = self.kind == Kind::MergeRequest;
         let value = |name: &str| {
-            let value = match name.trim_matches(['$', '{', '}']) {
+            let value = match name {
                 "CI_PIPELINE_SOURCE" if is_request => "merge_request_event",
                 "CI_PIPELINE_SOURCE" => "push",
                 "CI_MERGE_REQUEST_ID" | "CI_MERGE_REQUEST_IID" if is_request => "1",
@@ -184,10 +183,10 @@ impl Question<'_> {
                 "CI_DEFAULT_BRANCH" => self.default_branch,
                 "CI_COMMIT_TAG" => "",
                 name if name.starts_with("CI_MERGE_REQUEST_") && !is_request => "",
-                _ => return None,
+                _ => return Value::Unknown,
             };
-            Some(value.to_owned())
+            if value.is_empty() { Value::Null } else { Value::text(value) }
         };
-        evaluate(condition, &value)
+        Condition::parse(Dialect::Plain, condition).holds(&value)
     }
 }
