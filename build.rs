@@ -1,4 +1,4 @@
-//! Embeds every file of `recipes/`, `signals/` and `stacks/`, so that adding one needs no Rust.
+//! Embeds every file of `programs/grammar/`, `recipes/`, `signals/` and `stacks/`, so that adding one needs no Rust.
 
 use std::fmt::Write as _;
 use std::path::Path;
@@ -6,7 +6,12 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let mut code = String::new();
-    for (folder, constant) in [("recipes", "RECIPE_FILES"), ("signals", "SIGNAL_FILES"), ("stacks", "STACK_FILES")] {
+    for (folder, constant) in [
+        ("programs/grammar", "GRAMMAR_FILES"),
+        ("recipes", "RECIPE_FILES"),
+        ("signals", "SIGNAL_FILES"),
+        ("stacks", "STACK_FILES"),
+    ] {
         println!("cargo::rerun-if-changed={folder}");
         let mut names = Vec::new();
         for entry in fs::read_dir(folder)? {

@@ -19,6 +19,9 @@ pub(crate) struct Config {
     pub(crate) gates: Gates,
     pub(crate) external: Vec<External>,
     pub(crate) mute: Vec<Mute>,
+    /// The stack files that are not used, each with the name of the built-in stack that is.
+    #[serde(skip)]
+    pub(crate) replaced_stacks: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -68,6 +68,7 @@ fn rename_taken_tools(stack: &mut Stack, catalog: &Catalog) {
         (tool.commands, tool.packages) = (tool.command_patterns().to_vec(), tool.package_names().to_vec());
         rename(&mut tool.id);
     }
+    stack.linters.values_mut().for_each(|linter| rename(&mut linter.tool));
     stack.tests.runners.iter_mut().for_each(rename);
     stack.rows.values_mut().flat_map(|row| &mut row.any).for_each(|clause| rename_in(clause, &rename));
 }

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Release, Role};
+use super::{Lockfiles, Release, Role};
 use crate::pattern::Pattern;
 
 #[derive(Debug, Deserialize)]
@@ -86,6 +86,7 @@ struct Written {
     all: Option<Vec<Clause>>,
     any: Option<Vec<Clause>>,
     file: Option<Vec<String>>,
+    lockfile_of: Option<Lockfiles>,
     dependency: Option<Vec<String>>,
     tool: Option<Vec<String>>,
     command: Option<Vec<String>>,
@@ -112,6 +113,9 @@ impl TryFrom<Written> for Clause {
     type Error = String;
 
     fn try_from(mut it: Written) -> Result<Self, String> {
+        if let Some(lockfiles) = it.lockfile_of.take() {
+            it.file.get_or_insert_default().extend_from_slice(&lockfiles);
+        }
         let test = if let Some(names) = it.file.take() {
             Test::File(FileClause {
                 names,

@@ -1,8 +1,10 @@
-//! The data in `signals/` and `stacks/`: loaded, typed and validated.
+//! The data in `programs/`, `signals/` and `stacks/`: loaded, typed and validated.
 
 mod added;
 mod clause;
-mod lockfile;
+mod linter;
+mod package_managers;
+mod programs;
 mod settings;
 mod signal;
 mod stack;
@@ -15,7 +17,9 @@ use foldhash::HashMap;
 use serde::de::DeserializeOwned;
 
 pub(crate) use clause::{Clause, CommandClause, FileClause, Look, Test};
-pub(crate) use lockfile::{LockfileFormat, LockfileSyntax};
+pub(crate) use linter::Linter;
+pub(crate) use package_managers::{LockfileSyntax, Lockfiles, PackageManager, is_lockfile};
+pub(crate) use programs::{HookReader, Program, Runner, Takes, TaskCall, TaskTable, Wrapper, grammar};
 pub(crate) use settings::{Release, SettingsFile, Switch, ToolSettings};
 pub(crate) use signal::{FixClass, Group, Scope, Signal};
 pub(crate) use stack::{Action, BuildStep, Cache, Extract, Language, Reach, Role, Stack, Tool};
@@ -70,6 +74,14 @@ impl Catalog {
             }
         }
         Ok(Self::assemble(signals, stacks, catch_all))
+    }
+
+    /// The built-in stack that is used in place of a repository's own file for the same language, if there is one.
+    pub(crate) fn replacement_for(&self, path: &str, text: &str) -> Result<Option<&Stack>> {
+        let added: Stack = read(path, text)?;
+        let overlaps =
+            |stack: &Stack| stack.id == added.id || added.sources.iter().any(|it| stack.sources.contains(it));
+        Ok(self.files().find(|stack| stack.replaces_added && !stack.is_added && overlaps(stack)))
     }
 
     /// This catalog with one more stack, which may not replace another: that would change a criterion.
@@ -204,6 +216,7 @@ fn is_typo_of(word: &str, known: &str) -> bool {
 
 fn read_stack(path: &str, text: &str) -> Result<Stack> {
     let mut stack: Stack = read(path, text)?;
+    stack.locked_packages.extend(package_managers::locked_packages(&stack.id));
     for tool in stack.tools.iter_mut().filter_map(Arc::get_mut) {
         if tool.handles.is_empty() {
             tool.handles.clone_from(&stack.sources);

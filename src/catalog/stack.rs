@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::settings::{AppShells, Coverage, ToolSettings};
-use super::{Clause, LockfileFormat};
+use super::{Clause, Linter, Lockfiles};
 use crate::parse::code::Syntax;
 use crate::pattern::{Pattern, any_wildcard};
 
@@ -28,6 +28,8 @@ pub(crate) struct Stack {
     pub(crate) packages_from: Vec<String>,
     /// Programs that each project commits for itself, and that no install brings.
     pub(crate) project_scripts: Vec<String>,
+    /// Repositories may have described this language themselves before it was built in. Their files give way to it.
+    pub(crate) replaces_added: bool,
     pub(crate) build_step: BuildStep,
     pub(crate) tests: Tests,
     pub(crate) syntax: Syntax,
@@ -35,7 +37,7 @@ pub(crate) struct Stack {
     pub(crate) runtime: Runtime,
     pub(crate) workspaces: Vec<Extract>,
     pub(crate) dependencies: Vec<Extract>,
-    /// The packages that a lockfile names, which make a tool resolve.
+    /// The packages that a lockfile names, which make a tool resolve. The table of package managers adds its own.
     pub(crate) locked_packages: Vec<Extract>,
     pub(crate) tools: Vec<Arc<Tool>>,
     pub(crate) actions: BTreeMap<String, Action>,
@@ -46,13 +48,13 @@ pub(crate) struct Stack {
     /// By tool id.
     pub(crate) settings: BTreeMap<String, ToolSettings>,
     pub(crate) coverage: Coverage,
+    /// The linters whose rules are read by patterns, by the name that a `linter` clause gives.
+    pub(crate) linters: BTreeMap<String, Linter>,
     pub(crate) rows: BTreeMap<String, Row>,
     /// Only in the catch-all file.
     pub(crate) app_shells: Vec<AppShells>,
     /// Only in the catch-all file.
     pub(crate) languages: Vec<Language>,
-    /// Only in the catch-all file.
-    pub(crate) lockfile_formats: Vec<LockfileFormat>,
     #[serde(skip)]
     pub(crate) file_is_missing: bool,
     /// It comes from the scanned repository.
@@ -151,7 +153,7 @@ pub(crate) struct Runtime {
 }
 
 /// Names taken from files: the keys or items at `keys`, or the matches of `pattern`.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Extract {
     pub(crate) files: Vec<String>,
@@ -164,6 +166,9 @@ pub(crate) struct Extract {
     /// Whether only the items that start with `!` are meant.
     #[serde(default)]
     pub(crate) negated: bool,
+    /// Text to add to each name, such as `/*` where a folder of members is named.
+    #[serde(default)]
+    pub(crate) suffix: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -323,7 +328,8 @@ pub(crate) struct Language {
     /// The stack that has a file for it.
     pub(crate) stack: Option<String>,
     pub(crate) manifests: Vec<String>,
-    pub(crate) lockfiles: Vec<String>,
+    #[serde(rename = "lockfile_of")]
+    pub(crate) lockfiles: Lockfiles,
     /// Manifests that have no lockfile.
     pub(crate) build_files: Vec<String>,
     /// Its runtime's or compiler's names, in version managers, images and prose.

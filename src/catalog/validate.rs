@@ -54,6 +54,10 @@ pub(super) fn stack(stack: &Stack, catalog: &Catalog, vocabulary: &Vocabulary) -
         }
     }
     stack.tests.runners.iter().try_for_each(|id| known("tool", id, catalog.tools().map(|it| &*it.id)))?;
+    for linter in stack.linters.values() {
+        known("tool", &linter.tool, stack.tools.iter().map(|tool| &*tool.id))?;
+        linter.patterns().try_for_each(Pattern::validate)?;
+    }
     let per_stack = || catalog.signals.iter().filter(|signal| signal.per_stack).map(|signal| signal.id.as_str());
     for (id, row) in &stack.rows {
         known("row", id, per_stack())?;
@@ -88,7 +92,10 @@ fn clause(it: &Clause, catalog: &Catalog, vocabulary: &Vocabulary, in_needs: boo
         Test::Dependency(_) => Ok(()),
         Test::Tool(ids) => tools(ids),
         Test::Command(command) => tools(&command.tools).and(command.matches.iter().try_for_each(Pattern::validate)),
-        Test::Rule { linter, .. } => known("linter", linter, vocabulary.linters.iter().copied()),
+        Test::Rule { linter, .. } => {
+            let declared = catalog.files().flat_map(|stack| stack.linters.keys()).map(String::as_str);
+            known("linter", linter, declared.chain(vocabulary.linters.iter().map(|name| &**name)))
+        }
         Test::Predicate(name) => known("predicate", name, vocabulary.predicates.iter().copied()),
     }
 }

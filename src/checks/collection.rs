@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::doubts::{self, is_in_own_environment};
 use super::process::{Ending, Finished, quote};
 use crate::catalog::Role;
+use crate::catalog::grammar;
 use crate::facts::graph::{Invocation, Origin, ROOT, is_unknown, locate};
 use crate::parse::shell;
 use crate::paths;
@@ -94,7 +95,8 @@ fn kept_arguments(project: &Project<'_, '_>, run: &Invocation<'_>, form: &Collec
     while let Some(word) = words.next() {
         if is_kept(word) {
             kept.extend(words.next().filter(is_literal).into_iter().flat_map(|value| [word, value]));
-        } else if matches!(word.as_str(), "--cov" | "-k" | "-t" | "-o" | "--output")
+        } else if form.drops.contains(word)
+            || grammar().program(run.program()).value_flags().contains(word)
             || (!word.contains('=') && !form.switches.contains(word) && doubts::may_affect_loading(word))
         {
             words.next_if(|value| !value.starts_with('-'));

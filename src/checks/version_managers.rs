@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::facts::Facts;
-use crate::facts::dependencies::MISE_FILES;
+use crate::facts::tasks::Runner;
 use crate::paths;
 use crate::recipe::quoted;
 
@@ -34,7 +34,8 @@ pub(super) fn shell(facts: &Facts<'_>, root: &Path, dir: &str, command: &str) ->
         .filter(|it| it.is_file() && declared(&[".nvmrc"]).is_some());
     let words = |words: &[&str]| words.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>();
     let mut wrapper = Vec::new();
-    if tools.as_ref().or(declared(&MISE_FILES).as_ref()).is_some() && is_installed("mise") {
+    let mise_files: Vec<&str> = Runner::Mise.files().iter().map(String::as_str).collect();
+    if tools.as_ref().or(declared(&mise_files).as_ref()).is_some() && is_installed("mise") {
         wrapper = words(&["mise", "exec", "--"]);
     } else if let Some(asdf) = folder("ASDF_DATA_DIR", ".asdf").filter(|_| tools.is_some()) {
         first_on_path.push(asdf.join("shims"));

@@ -17,13 +17,15 @@ impl<'a> Facts<'a> {
     where
         'a: 's,
     {
+        // The command graph needs it later, so it loads on another core meanwhile.
+        scope.spawn(|_| _ = crate::catalog::grammar());
         let shared = self.tree.shared;
         let spawn = |paths: Vec<&str>| {
             // From the end, so that a thread which needs them in order is not waiting for the same one.
             let files = self.tree.all_stored(&paths);
             scope.spawn(move |_| files.into_iter().rev().for_each(|file| shared.parse_ahead(file)));
         };
-        let lockfiles = self.catalog.catch_all.languages.iter().flat_map(|it| &it.lockfiles);
+        let lockfiles = self.catalog.catch_all.languages.iter().flat_map(|it| it.lockfiles.iter());
         let lockfiles = lockfiles.filter(|it| Format::of(it, "").is_some()).filter_map(|it| self.tree.file(it));
         let configs = self.tree.find_all("", &["eslint.config.*", "vite*.config.*", ".github/workflows/*.y*ml"]);
         spawn(lockfiles.chain(configs).collect());

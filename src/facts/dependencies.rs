@@ -4,20 +4,11 @@ use std::rc::Rc;
 
 use super::Facts;
 use super::graph::Invocation;
-use crate::catalog::Tool;
+use crate::catalog::{Runner, Tool};
 use crate::evidence::Link;
 use crate::parse::text::numbered;
 use crate::paths;
 use crate::pattern::{regex, wildcard};
-
-pub(crate) const MISE_FILES: [&str; 6] = [
-    "mise.toml",
-    ".mise.toml",
-    ".config/mise.toml",
-    "mise/config.toml",
-    ".mise/config.toml",
-    ".config/mise/config.toml",
-];
 
 pub(crate) struct Dependency {
     /// In lower case, with `-` for `_`.
@@ -175,7 +166,7 @@ impl<'a> Facts<'a> {
                 }
             }
         }
-        for path in self.tree.find_all(dir, &MISE_FILES) {
+        for path in self.tree.find_all(dir, Runner::Mise.files()) {
             for (name, node) in self.tree.data(path)["tools"].entries() {
                 let first = node.items().first().unwrap_or(node);
                 add(path, node.line, name, first["version"].or(first).str());

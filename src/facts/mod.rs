@@ -33,12 +33,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::catalog::{Catalog, Extract};
+use crate::catalog::{Catalog, Extract, is_lockfile};
 use crate::config::Config;
 use crate::evidence::Link;
 use crate::parse::code::Syntax;
 use crate::parse::text::LineIndex;
-use crate::paths;
 use tree::Tree;
 
 const MAX_LISTED: usize = 10_000;
@@ -170,12 +169,13 @@ impl<'a> Facts<'a> {
             } else {
                 Some(text.trim())
             };
-            found.extend(text.map(|text| Link { path: path.to_owned(), line, text: text.to_owned(), span: None }));
+            let text = text.map(|text| [text, &extract.suffix].concat());
+            found.extend(text.map(|text| Link { path: path.to_owned(), line, text, span: None }));
         };
         for path in self.tree.find_all(dir, &extract.files) {
             if let Some(pattern) = &extract.pattern {
                 // A lockfile is long, and nobody comments a line of it out.
-                let code = if paths::name(path).contains("lock") { self.tree.text(path) } else { self.code(path) };
+                let code = if is_lockfile(path) { self.tree.text(path) } else { self.code(path) };
                 let lines = LineIndex::new(&code);
                 let names =
                     may_be_wanted.map_or_else(|| pattern.finds(&code).collect(), |it| pattern.finds_where(&code, it));
@@ -192,7 +192,7 @@ impl<'a> Facts<'a> {
             }
         }
         // Lockfiles are rightly long, and their names are only looked up.
-        if let Some(excess) = found.get(MAX_LISTED).filter(|it| !paths::name(&it.path).contains("lock")) {
+        if let Some(excess) = found.get(MAX_LISTED).filter(|it| !is_lockfile(&it.path)) {
             self.tree.warn(
                 &excess.path,
                 excess.line,

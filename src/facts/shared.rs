@@ -6,10 +6,9 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use super::variables::FileUse;
+use crate::catalog::{PackageManager, is_lockfile};
 use crate::parse::text::decode;
 use crate::parse::{Format, Node, ParseError, shell};
-use crate::paths;
-use crate::pattern::any_wildcard;
 use crate::snapshot::{ObjectId, Snapshot};
 
 /// Files that are only searched, and lockfiles, may be larger.
@@ -58,11 +57,12 @@ impl<'a> File<'a> {
     }
 }
 
-/// Of pnpm's lockfile a scan asks only whether it is whole, and parsing all of it would take a sixth of the time.
+/// Of some lockfiles a scan asks only whether it is whole, and parsing all of it would take a sixth of the time.
 fn parse(file: File<'_>, format: Format, text: &str) -> Result<Arc<Node>, ParseError> {
     const PARSED_BYTES: usize = 16 << 10;
     let bytes = text.as_bytes();
-    let is_long_lockfile = file.path().ends_with("pnpm-lock.yaml") && bytes.len() > 4 * PARSED_BYTES;
+    let is_long_lockfile = bytes.len() > 4 * PARSED_BYTES
+        && PackageManager::of_lockfile(file.path()).is_some_and(|manager| manager.opening_is_enough);
     let has_no_conflict =
         || ["\n<<<<<<<", "\n=======", "\n>>>>>>>"].iter().all(|it| memmem::find(bytes, it.as_bytes()).is_none());
     let opening = || format.parse(&text[..memmem::rfind(&bytes[..PARSED_BYTES], b"\n\n")?]).ok();
@@ -104,8 +104,7 @@ impl<V: Clone> ByFile<V> {
 impl Shared {
     pub(super) fn text(&self, file: File<'_>) -> Read<Arc<str>> {
         let text = self.texts.get(file, || file.kept_text())?;
-        let is_lockfile = || any_wildcard(&["*lock*", "*shrinkwrap*", "go.sum"], paths::name(file.path()));
-        if text.as_ref().is_some_and(|it| it.len() > MAX_INTERPRETED_BYTES && !is_lockfile()) {
+        if text.as_ref().is_some_and(|it| it.len() > MAX_INTERPRETED_BYTES && !is_lockfile(file.path())) {
             return Err(format!(
                 "larger than the limit of {} MiB for a file that is parsed",
                 MAX_INTERPRETED_BYTES >> 20

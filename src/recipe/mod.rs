@@ -22,7 +22,7 @@ pub(crate) use search::Seat;
 pub(crate) use selection::{by_part, steps, steps_within};
 pub(crate) use version::{Standing, numbers};
 
-use crate::catalog::{self, Extract};
+use crate::catalog::{self, Extract, Lockfiles};
 use crate::paths;
 use crate::pattern::Pattern;
 
@@ -78,6 +78,8 @@ pub(crate) struct Output {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Manager {
+    /// It is in use where one of these lockfiles or files is.
+    lockfile_of: Lockfiles,
     files: Vec<String>,
     matches: Option<Pattern>,
     words: BTreeMap<String, Template>,
@@ -116,6 +118,9 @@ pub(crate) struct Collection {
     /// Like `keeps`, for flags that have no value.
     #[serde(default)]
     pub(crate) switches: Vec<String>,
+    /// Flags that are left out with their values, which could otherwise be taken for paths.
+    #[serde(default)]
+    pub(crate) drops: Vec<String>,
     /// What the output of a true collection error has, and that of a missing tool or a wrong flag has not.
     pub(crate) error: Pattern,
     /// What the output has where the cause may be the host's all the same.
@@ -209,6 +214,13 @@ static RECIPES: LazyLock<BTreeMap<&str, Recipe>> = LazyLock::new(|| {
     };
     catalog::RECIPE_FILES.iter().map(read).collect()
 });
+
+impl Manager {
+    /// The files that show it to be in use.
+    fn markers(&self) -> Vec<&String> {
+        self.lockfile_of.iter().chain(&self.files).collect()
+    }
+}
 
 impl Usual {
     /// Whether its program comes from the project's install, and not from the machine.

@@ -82,10 +82,10 @@ impl<'f, 'a> Project<'f, 'a> {
         let found = recipe.managers.iter().find_map(|manager| {
             let is_marker = |path: &&str| manager.matches.as_ref().is_none_or(|it| it.is_match(&facts.tree.text(path)));
             let marker =
-                dirs.iter().find_map(|dir| facts.tree.find_all(dir, &manager.files).into_iter().find(is_marker));
+                dirs.iter().find_map(|dir| facts.tree.find_all(dir, &manager.markers()).into_iter().find(is_marker));
             Some((manager, marker?))
         });
-        let manager = found.map(|(it, _)| it).or_else(|| recipe.managers.iter().find(|it| it.files.is_empty()));
+        let manager = found.map(|(it, _)| it).or_else(|| recipe.managers.iter().find(|it| it.markers().is_empty()));
         let top = found.map_or(dirs[0], |(_, marker)| paths::parent(marker));
         let version = version::of(facts, part, recipe);
         let words = found.map(|(_, marker)| ("marker", marker.to_owned())).into_iter().collect();

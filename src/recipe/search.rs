@@ -170,7 +170,7 @@ impl<'a> Project<'_, 'a> {
         let tree = &self.facts.tree;
         let mut commands = Vec::new();
         for name in purpose.names() {
-            for runner in Runner::ALL.into_iter().filter(|runner| self.has_task(dir, *runner, name)) {
+            for runner in Runner::all().filter(|runner| self.has_task(dir, *runner, name)) {
                 if let Some(starter) = self.starter(runner, seat) {
                     commands.push(format!("{starter} {name}"));
                 }
@@ -210,7 +210,7 @@ impl<'a> Project<'_, 'a> {
             Runner::Tox | Runner::Nox | Runner::Invoke | Runner::Poe | Runner::Rake if self.installs(&packages) => {
                 self.fill(&format!("{{exec}} {}", runner.command()))
             }
-            Runner::Make | Runner::Cargo => Some(runner.command().to_owned()),
+            Runner::Make | Runner::Cargo | Runner::Declared(_) => Some(runner.command().to_owned()),
             _ if seat == Seat::Ci && self.word("exec").as_deref() != Some(runner.command()) => None,
             _ => Some(runner.command().to_owned()),
         }

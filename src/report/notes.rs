@@ -18,6 +18,9 @@ pub(super) fn notes(facts: &Facts<'_>, as_of: Date) -> Vec<String> {
     if facts.config.corrects_discovery() {
         notes.push(format!("App discovery is corrected by {}.", config::FILE));
     }
+    for (path, stack) in &facts.config.replaced_stacks {
+        notes.push(format!("{stack} is built in, so {path} is not used; take it out of `stacks` in {}.", config::FILE));
+    }
     let stackless: Vec<&str> =
         facts.apps().parts().filter(|part| part.stack.is_none()).map(|part| paths::shown(part.app)).collect();
     if !stackless.is_empty() {

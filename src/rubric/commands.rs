@@ -2,13 +2,13 @@
 
 use super::clauses::{Attempt, Miss, Nearness, all_passing, found, matching, needs_of};
 use super::{Gap, Proof};
-use crate::catalog::{CommandClause, Tool};
+use crate::catalog::{CommandClause, Tool, grammar};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
 use crate::paths;
-use crate::pattern::regex;
+use crate::pattern::{any_wildcard, regex};
 
 pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what: Option<&str>) -> Attempt {
     let is_meant =
@@ -81,7 +81,8 @@ fn attempt<'a>(
             )),
         ));
     }
-    let is_given_config = facts.config_named(part, &[&tool.id], &["-c", "--config"]).is_some();
+    let config_flags: Vec<&str> = grammar().common.config_flags.iter().map(String::as_str).collect();
+    let is_given_config = facts.config_named(part, &[&tool.id], &config_flags).is_some();
     let config = if is_given_config { None } else { needs_of(facts, part, tool, invocation.chain())? };
     let graph = facts.graph();
     if clause.in_ci && !graph.is_in_ci(invocation) {
@@ -97,10 +98,7 @@ fn attempt<'a>(
         noticed = change_check(facts, invocation);
         let is_hook_in_ci = invocation.is_hook && graph.is_in_ci(invocation) && graph.can_fail(invocation);
         if noticed.is_none() && !is_hook_in_ci {
-            let flag = invocation
-                .words
-                .iter()
-                .find(|word| regex!(r"^(?:--write|--fix|-w|-a|-A|--auto-?correct.*|-i)$").is_match(word));
+            let flag = invocation.words.iter().find(|word| any_wildcard(&grammar().common.rewrite_flags, word));
             let form = flag.map_or_else(|| "a form that rewrites files".to_owned(), |flag| format!("`{flag}`"));
             let gap =
                 Gap::missing(format!("{name} is installed, but only {form} is declared")).along(invocation.chain());

@@ -1,16 +1,10 @@
-//! Whether a file with the name of a lockfile is one, by the formats of `stacks/catch-all.toml`.
+//! Whether a file with the name of a lockfile is one, by the table of package managers.
 
 use super::Gap;
-use crate::catalog::{Catalog, LockfileFormat, LockfileSyntax};
+use crate::catalog::{LockfileSyntax, PackageManager};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::Format;
-use crate::paths;
-use crate::pattern::any_wildcard;
-
-fn kind_of<'c>(catalog: &'c Catalog, path: &str) -> Option<&'c LockfileFormat> {
-    catalog.catch_all.lockfile_formats.iter().find(|kind| any_wildcard(&kind.names, paths::name(path)))
-}
 
 fn broken(path: &str, line: usize, cause: &str) -> Gap {
     let gap = Gap::broken(format!("{path} is no lockfile: {cause}"), Link::new(path, line, ""));
@@ -19,7 +13,7 @@ fn broken(path: &str, line: usize, cause: &str) -> Gap {
 
 /// The gap for a lockfile that lacks the mark of its kind. Nothing is parsed, which keeps a plain scan fast.
 pub(super) fn unmarked(facts: &Facts<'_>, path: &str) -> Option<Gap> {
-    let kind = kind_of(facts.catalog, path)?;
+    let kind = PackageManager::of_lockfile(path)?;
     let is_marked = facts.once("lockfile mark", path, || match facts.tree.try_text(path) {
         Some(text) => kind.mark.is_match(&text),
         None => kind.is_binary,
@@ -29,7 +23,7 @@ pub(super) fn unmarked(facts: &Facts<'_>, path: &str) -> Option<Gap> {
 
 /// The gap for a lockfile that does not parse from start to end.
 pub(super) fn malformed(facts: &Facts<'_>, path: &str) -> Option<Gap> {
-    let format = match kind_of(facts.catalog, path)?.syntax? {
+    let format = match PackageManager::of_lockfile(path)?.syntax? {
         LockfileSyntax::Json => Format::Json,
         LockfileSyntax::Toml => Format::Toml,
         LockfileSyntax::Yaml => Format::Yaml,
@@ -37,20 +31,4 @@ pub(super) fn malformed(facts: &Facts<'_>, path: &str) -> Option<Gap> {
     let error = facts.once("lockfile syntax", path, || format.parse(&facts.tree.text(path)).err());
     let error = Option::as_ref(&error)?;
     Some(broken(path, error.line, &error.message))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_lockfile_of_every_language_has_a_format() {
-        let catalog = Catalog::built_in();
-        for kind in &catalog.catch_all.lockfile_formats {
-            kind.mark.validate().unwrap();
-        }
-        for name in catalog.catch_all.languages.iter().flat_map(|language| &language.lockfiles) {
-            assert!(kind_of(catalog, name).is_some(), "{name}");
-        }
-    }
 }

@@ -42,7 +42,7 @@ fn read(tree: &Tree<'_>, built_in: &Catalog) -> Result<(Config, Catalog)> {
         let warning = tree.warnings().into_iter().find(|warning| warning.path == FILE);
         anyhow!("{FILE}: {}", warning.map_or_else(|| "it is not text".to_owned(), |warning| warning.message))
     })?;
-    let config: Config = catalog::read(FILE, &text).map_err(|error| {
+    let mut config: Config = catalog::read(FILE, &text).map_err(|error| {
         let misplaced = regex!(r"(.*unknown key `fail_(?:under|level|on)`);")
             .captures(&error.to_string())
             .map(|it| it[1].to_owned());
@@ -52,6 +52,10 @@ fn read(tree: &Tree<'_>, built_in: &Catalog) -> Result<(Config, Catalog)> {
     for path in &config.stacks {
         let text = paths::join("", path).and_then(|path| tree.try_text(&path));
         let text = text.ok_or_else(|| anyhow!("{FILE}: the stack file `{path}` is not in the scanned tree"))?;
+        if let Some(stack) = built_in.replacement_for(path, &text)? {
+            config.replaced_stacks.push((path.clone(), stack.name.clone()));
+            continue;
+        }
         let extended = catalog.with_stack(path, &text, &crate::rubric::vocabulary())?;
         // Without code of its own, a stack could only speak for the other languages.
         let is_its_source =

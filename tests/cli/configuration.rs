@@ -107,6 +107,23 @@ fn an_added_stack_changes_no_verdict_on_another_language() {
 }
 
 #[test]
+fn a_stack_file_for_a_language_that_is_now_built_in_gives_way_with_a_note() {
+    for (id, source) in [("elixir", "eex"), ("beam", "ex")] {
+        let stack = format!("id = \"{id}\"\nname = \"Mine\"\nmanifests = [\"mix.exs\"]\nsources = [\"{source}\"]\n");
+        let report = Repository::with(&[
+            (".readylint.toml", "stacks = [\"stack.toml\"]\n"),
+            ("stack.toml", &stack),
+            ("mix.exs", "defmodule Till.MixProject do\nend\n"),
+            ("lib/till.ex", "defmodule Till do\nend\n"),
+            ("test/till_test.exs", "defmodule TillTest do\nend\n"),
+        ])
+        .scan(&[]);
+        assert_eq!(ratio(&report, "test_command_declared"), "1/1");
+        assert!(report["notes"].to_string().contains("Elixir is built in, so stack.toml is not used"));
+    }
+}
+
+#[test]
 fn it_adds_a_stack_from_a_file() {
     let files = [
         (".readylint.toml", "stacks = [\"ci/gleam.toml\"]\n"),

@@ -11,10 +11,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use crate::catalog::PackageManager;
 use crate::facts::{Facts, layout};
 use crate::parse::{Format, Node, ParseError};
 use crate::paths;
-use crate::pattern::wildcard;
+use crate::pattern::any_wildcard;
 
 #[derive(Serialize)]
 pub(super) struct Inventory<'a> {
@@ -92,39 +93,47 @@ type Reader = fn(&Lockfile<'_, '_>) -> Result<Packages, ParseError>;
 
 pub(super) const NODE: &str = "typescript-javascript";
 
-/// A file's name, its format and its stack.
-const READERS: [(&str, &str, &str, Reader); 18] = [
-    ("pnpm-lock.yaml", "pnpm", NODE, pnpm::read),
-    ("package-lock.json", "npm", NODE, npm::read),
-    ("npm-shrinkwrap.json", "npm", NODE, npm::read),
-    ("yarn.lock", "yarn", NODE, yarn::read),
-    ("bun.lock", "bun", NODE, bun::read),
-    ("bun.lockb", "bun", NODE, |_| Err(refused("it is binary"))),
-    ("deno.lock", "deno", NODE, others::deno),
-    ("Cargo.lock", "cargo", "rust", others::cargo),
-    ("uv.lock", "uv", "python", python::uv),
-    ("poetry.lock", "poetry", "python", python::listed),
-    ("pdm.lock", "pdm", "python", python::listed),
-    ("pylock*.toml", "pylock", "python", python::listed),
-    ("Pipfile.lock", "pipenv", "python", python::pipenv),
-    ("go.mod", "go", "go", others::go),
-    ("Gemfile.lock", "bundler", "ruby", others::bundler),
-    ("composer.lock", "composer", "php-laravel", others::composer),
-    ("packages.lock.json", "nuget", "csharp-dotnet", others::nuget),
-    ("gradle.lockfile", "gradle", "java-kotlin", others::gradle),
+/// By the id of the package manager. Where a directory has several lockfiles, they are listed in this order.
+const READERS: [(&str, Reader); 16] = [
+    ("pnpm", pnpm::read),
+    ("npm", npm::read),
+    ("yarn", yarn::read),
+    ("bun", bun::read),
+    ("deno", others::deno),
+    ("cargo", others::cargo),
+    ("uv", python::uv),
+    ("poetry", python::listed),
+    ("pdm", python::listed),
+    ("pylock", python::listed),
+    ("pipenv", python::pipenv),
+    ("go", others::go),
+    ("bundler", others::bundler),
+    ("composer", others::composer),
+    ("nuget", others::nuget),
+    ("gradle", others::gradle),
 ];
 
 /// Those nearest to the root come first.
 pub(super) fn all<'a>(facts: &Facts<'a>) -> Vec<Inventory<'a>> {
-    let kind_of = |path: &'a str| Some((READERS.iter().position(|it| wildcard(it.0, paths::name(path)))?, path));
-    let mut found: Vec<_> = facts.tree.files_outside(layout::is_excluded_directory).filter_map(kind_of).collect();
+    let mut kinds = Vec::new();
+    for (id, reader) in READERS {
+        kinds.extend(PackageManager::all().iter().filter(|manager| manager.id == id).map(|manager| (manager, reader)));
+    }
+    let mut found = Vec::new();
+    for path in facts.tree.files_outside(layout::is_excluded_directory) {
+        let name = paths::name(path);
+        if let Some(kind) = kinds.iter().position(|(manager, _)| any_wildcard(manager.inventory_files(), name)) {
+            found.push((kind, path));
+        }
+    }
     found.sort_by_key(|&(kind, path)| (path.matches('/').count(), paths::parent(path), kind));
-    found.into_iter().map(|(kind, path)| read(facts, path, READERS[kind])).collect()
+    found.into_iter().map(|(kind, path)| read(facts, path, kinds[kind].0, kinds[kind].1)).collect()
 }
 
-fn read<'a>(facts: &Facts<'a>, path: &'a str, kind: (&str, &'static str, &'static str, Reader)) -> Inventory<'a> {
-    let (_, format, stack, reader) = kind;
+fn read<'a>(facts: &Facts<'a>, path: &'a str, manager: &'static PackageManager, reader: Reader) -> Inventory<'a> {
+    let (format, stack) = (manager.id.as_str(), manager.stack.as_deref().unwrap_or_default());
     let packages = match facts.tree.try_text(path) {
+        _ if manager.is_binary => Err(refused("it is binary")),
         None if facts.tree.unreadable().contains(&path) => Err(refused("it cannot be read")),
         None => Err(refused("it is binary")),
         Some(text) => match text.lines().position(|line| line.starts_with("<<<<<<<")) {

@@ -3,18 +3,13 @@
 use serde::Deserialize;
 
 use crate::ars::measurement::Measurement;
+use crate::catalog::grammar;
 use crate::evidence::Link;
 use crate::facts::ci::{Environment, Events};
-use crate::facts::graph::{flag_values, locate, operands};
+use crate::facts::graph::{CommandLine, flag_values, locate};
 use crate::facts::{Facts, layout};
 use crate::paths;
-use crate::pattern::{Pattern, any_wildcard, regex, wildcard};
-
-/// Flags whose value would otherwise be taken for a subcommand or a package.
-const VALUE_FLAGS: &str = "--filter -F -C --dir --cwd --prefix --workspace --directory --project --manifest-path --config \
-    --working-dir --log-level --loglevel --color --reporter --registry --omit --include --cache --store-dir --cache-folder \
-    --network-timeout --network-concurrency --mode --linker --cpu --os --libc --deny --warn --allow --format --target \
-    --features --exclude --jobs --retry --without --path --python --install-strategy -Z";
+use crate::pattern::{Pattern, any_wildcard, wildcard};
 
 pub(super) struct Run<'r> {
     /// A program and its arguments. Empty for an action.
@@ -54,7 +49,7 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
         chain: [&call.step.via[..], std::slice::from_ref(&call.link)].concat(),
     });
     let graph = facts.graph();
-    let optional_dry_run = regex!(r"(?i) --dry-run[ =](?:false\b|\$\S*dry\S*)");
+    let optional_dry_run = grammar().common.optional_dry_run.regex().expect("a built-in pattern is valid");
     let commands = graph.typed.iter().filter(|it| graph.is_in_ci(it)).map(|it| Run {
         words: &it.words,
         uses: "",
@@ -72,22 +67,11 @@ pub(super) fn all<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
     runs
 }
 
-/// Flags that name the project of a package manager, by its directory or by a file in it.
-const PLACE_FLAGS: [&str; 9] = [
-    "--prefix",
-    "-C",
-    "--dir",
-    "--cwd",
-    "--directory",
-    "--project",
-    "--project-dir",
-    "--working-dir",
-    "--manifest-path",
-];
-
 fn directory_of(facts: &Facts<'_>, words: &[String], start: &str) -> String {
-    let mut named = flag_values(words, &PLACE_FLAGS);
-    named.extend(words.get(2).map(String::as_str).filter(|_| words[0] == "dotnet"));
+    let program = grammar().program(&words[0]);
+    let mut named = flag_values(words, &program.directory_flags);
+    named.extend(flag_values(words, &program.project_flags));
+    named.extend(words.get(2).map(String::as_str).filter(|_| program.project_follows_verb));
     let place = |written: &&str| {
         let path = locate(start, &written.replace('\\', "/"))?;
         facts.tree.directory(&path).or_else(|| facts.tree.file(&path).map(paths::parent))
@@ -104,8 +88,7 @@ impl Run<'_> {
                 return false;
             }
             let mut given = self.operands().into_iter();
-            // These take their tasks in any order.
-            if matches!(&**program, "gradle" | "mvn") {
+            if grammar().program(program).tasks_in_any_order {
                 return wanted.all(|task| given.any(|it| wildcard(task, it)));
             }
             wanted.all(|word| given.next().map_or(word == "$", |it| wildcard(word, it)))
@@ -114,14 +97,7 @@ impl Run<'_> {
 
     /// A variable that is not known most often holds flags.
     pub(super) fn operands(&self) -> Vec<&str> {
-        let own: &[&str] = match &*self.words[0] {
-            "npm" => &["-w"],
-            "composer" => &["-d"],
-            "cargo" | "cargo-deny" => &["-D", "-W", "-A", "-c", "-L"],
-            _ => &[],
-        };
-        let value_flags: Vec<&str> = VALUE_FLAGS.split(' ').chain(own.iter().copied()).collect();
-        operands(&self.words[1..], &value_flags).into_iter().filter(|it| !it.starts_with('$')).collect()
+        CommandLine::parse(self.words).operands.into_iter().filter(|word| !word.starts_with('$')).collect()
     }
 
     pub(super) fn matches(&self, pattern: Option<&Pattern>) -> Option<bool> {

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::ci_runs::InFile;
 use super::cooldown::days_of;
+use crate::catalog::Lockfiles;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::text::line_at;
@@ -41,7 +42,7 @@ pub(super) struct Setting {
     before: Option<Version>,
     /// What the lockfile of a version that reads it holds.
     lock_holds: Option<String>,
-    locks: Vec<String>,
+    lockfile_of: Lockfiles,
     /// What a pinned version does unasked.
     default: Option<Unasked>,
     /// A file beside it that the tool reads in its place.
@@ -134,7 +135,7 @@ impl Setting {
         version: Option<&Version>,
     ) -> Option<String> {
         let lies_beside = |other: &str, name: &String| facts.tree.file_at(paths::parent(other), name).is_some();
-        let is_other_tool = lock.is_some_and(|lock| !self.locks.iter().any(|name| lies_beside(lock, name)));
+        let is_other_tool = lock.is_some_and(|lock| !self.lockfile_of.iter().any(|name| lies_beside(lock, name)));
         if version.is_none() && is_other_tool {
             return Some(format!("it is for {}, and the lockfile is another tool's", self.tool));
         }

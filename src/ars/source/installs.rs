@@ -10,10 +10,11 @@ use super::jobs;
 use super::locking::Project;
 use crate::ars::measurement::Measurement;
 use crate::ars::registry::embedded;
+use crate::catalog::{Lockfiles, grammar};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::dependencies::Dependency;
-use crate::facts::graph::{flag_values, is_unknown, locate};
+use crate::facts::graph::{CommandLine, flag_values, has_flag, is_unknown, locate};
 use crate::paths;
 use crate::pattern::{Pattern, regex};
 use crate::rubric;
@@ -30,7 +31,7 @@ struct Rule {
     loose_in: Option<InFile>,
     strict_in: Vec<InFile>,
     by_default: bool,
-    lockfiles: Vec<String>,
+    lockfile_of: Lockfiles,
     /// Where it matches, packages that the project does not declare are tools.
     adds_tools: Option<Pattern>,
     /// It works on every project below its directory, and each has a lockfile of its own.
@@ -40,6 +41,10 @@ struct Rule {
     /// It installs nothing, and only makes later commands strict.
     is_setting: bool,
     reads_requirements: bool,
+    /// For `reads_requirements`: the verb whose operands are requirement files too.
+    files_after: Option<String>,
+    /// For `reads_requirements`: the arguments with which it upgrades all that the project needs.
+    upgrades_all: Option<Pattern>,
     fix: Option<String>,
 }
 
@@ -76,7 +81,8 @@ pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[R
             continue;
         }
         if must_keep_lock && run.is_one_of(&["rm"], &[""; 0]) {
-            removed.extend(run.operands().iter().filter_map(|it| Some((run.job, locate(&run.directory, it)?))));
+            let files = CommandLine::with_paths(run.words, &[]).operands;
+            removed.extend(files.iter().filter_map(|it| Some((run.job, locate(&run.directory, it)?))));
         }
         let mut rules = RULES.iter().flat_map(|(stack, rules)| rules.iter().map(move |rule| (stack, rule)));
         let Some((stack, rule)) = rules.find(|(_, rule)| run.is_one_of(&rule.commands, &rule.uses)) else { continue };
@@ -87,7 +93,7 @@ pub(super) fn measure<'a>(facts: &Facts<'a>, projects: &[Project<'a>], runs: &[R
         }
         let is_locked = projects.iter().all(|project| {
             project.lock().is_some_and(|lock| !removed.contains(&(run.job, lock.path.clone())))
-                && (rule.lockfiles.is_empty() || facts.tree.nearest(project.dir, &rule.lockfiles).is_some())
+                && (rule.lockfile_of.is_empty() || facts.tree.nearest(project.dir, &rule.lockfile_of).is_some())
         });
         let keys: Vec<_> = projects.iter().map(|it| (run.job, stack, it.home(facts))).collect();
         let is_settled = rule.follows && keys.iter().all(|key| settled.contains(key));
@@ -203,8 +209,9 @@ impl<'a> Install<'_, 'a> {
     }
 
     fn requirement_files(&self) -> Vec<&str> {
-        let mut named = flag_values(self.run.words, &["-r", "--requirement", "--requirements"]);
-        named.extend(self.run.operands().iter().skip_while(|it| **it != "sync").skip(1));
+        let mut named = flag_values(self.run.words, &grammar().common.requirements.list_flags);
+        named
+            .extend(self.run.operands().iter().skip_while(|it| Some(**it) != self.rule.files_after.as_deref()).skip(1));
         named
     }
 
@@ -218,7 +225,7 @@ impl<'a> Install<'_, 'a> {
         let named = self.requirement_files();
         let is_pinned = |path| rubric::pins_every_requirement(facts, path);
         let files: Vec<&str> = named.iter().filter_map(|it| self.committed(it)).collect();
-        let constraints = flag_values(run.words, &["-c", "--constraint"]);
+        let constraints = flag_values(run.words, &grammar().common.requirements.constraint_flags);
         let is_bound = constraints.iter().filter_map(|it| self.committed(it)).any(is_pinned);
         if !files.is_empty() {
             return Some(is_bound || files.into_iter().all(is_pinned));
@@ -229,11 +236,11 @@ impl<'a> Install<'_, 'a> {
                 && !is_unknown(word)
                 && place.is_some_and(|it| facts.tree.directory(&it).is_some())
         };
-        let has = |flag: &str| run.words.iter().any(|it| it == flag);
-        // pip upgrades only what is named, and uv all that it needs as well.
-        let upgrades_all = run.words[0] == "uv" && (has("-U") || has("--upgrade"));
-        (named.is_empty() && !has("--no-deps") && run.operands().iter().any(is_project))
-            .then_some(is_bound || (self.is_settled && !upgrades_all))
+        let upgrades_all = run.matches(self.rule.upgrades_all.as_ref()) == Some(true);
+        (named.is_empty()
+            && !has_flag(run.words, &grammar().common.requirements.alone_flags)
+            && run.operands().iter().any(is_project))
+        .then_some(is_bound || (self.is_settled && !upgrades_all))
     }
 }
 
@@ -247,10 +254,11 @@ mod tests {
             assert!(crate::catalog::Catalog::built_in().stacks.iter().any(|it| it.id == *stack), "{stack}");
             for rule in rules {
                 let in_files = rule.strict_in.iter().chain(&rule.loose_in).map(InFile::pattern);
-                let patterns = [&rule.when, &rule.idle, &rule.loose, &rule.strict, &rule.adds_tools]
-                    .into_iter()
-                    .flatten()
-                    .chain(in_files);
+                let patterns =
+                    [&rule.when, &rule.idle, &rule.loose, &rule.strict, &rule.adds_tools, &rule.upgrades_all]
+                        .into_iter()
+                        .flatten()
+                        .chain(in_files);
                 patterns.for_each(|pattern| pattern.validate().unwrap());
             }
         }

@@ -2,46 +2,19 @@
 
 use super::arguments::{line, split_flags};
 use super::walker::{Shell, Walker};
+use crate::catalog::Program;
 use crate::facts::containers::{Service, split_image};
 use crate::paths;
 
-const COMPOSE_FLAGS: [&str; 7] =
-    ["-f", "--file", "-p", "--project-name", "--profile", "--env-file", "--project-directory"];
-const RUN_FLAGS: [&str; 19] = [
-    "-e",
-    "--env",
-    "-v",
-    "--volume",
-    "-w",
-    "--workdir",
-    "-u",
-    "--user",
-    "--name",
-    "--entrypoint",
-    "-p",
-    "--publish",
-    "--network",
-    "--env-file",
-    "--platform",
-    "--mount",
-    "--label",
-    "--add-host",
-    "--pull",
-];
-
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn run_in_container(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
+    pub(super) fn run_in_container(&mut self, words: &[String], program: &Program, shell: &Shell<'a>) -> bool {
+        let Some(verbs) = &program.containers else { return false };
         // The image is where the tools come from.
         let inside = Shell { fetched: true, ..shell.clone() };
-        match (words[0].as_str(), words.get(1).map_or("", String::as_str)) {
-            ("docker-compose" | "podman-compose", _) => {
-                self.run_inner(&line(&["docker", "compose"], &words[1..]), shell)
-            }
-            ("docker" | "podman", "compose") => {
-                let [verb, rest @ ..] = split_flags(&words[2..], &COMPOSE_FLAGS).1 else { return false };
-                let ("run" | "exec", [name, command @ ..]) = (verb.as_str(), split_flags(rest, &RUN_FLAGS).1) else {
-                    return false;
-                };
+        let [verb, rest @ ..] = split_flags(&words[1..], program).1 else { return false };
+        match split_flags(rest, program).1 {
+            [action, rest @ ..] if *verb == verbs.services && verbs.in_service.has(action) => {
+                let [name, command @ ..] = split_flags(rest, program).1 else { return false };
                 let services = self.facts.compose_services().iter().filter(|service| service.name == *name);
                 let directory = services
                     .clone()
@@ -53,8 +26,7 @@ impl<'a> Walker<'_, 'a> {
                     _ => self.run_inner(command, &inside),
                 }
             }
-            ("docker" | "podman", "run") => {
-                let [image, command @ ..] = split_flags(&words[2..], &RUN_FLAGS).1 else { return false };
+            [image, command @ ..] if *verb == verbs.in_image => {
                 let entry_point = paths::name(split_image(image).0);
                 let is_the_tool = self.is_known_program(entry_point)
                     && command.first().is_none_or(|it| !self.is_known_program(it) && it != "sh" && it != "bash");

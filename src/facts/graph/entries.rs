@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::walker::{Shell, Walker};
 use super::{Graph, Kind, Origin, Trail};
+use crate::catalog::grammar;
 use crate::facts::ci::StepId;
 use crate::facts::docs::{DocCommand, Document, is_quoted_as_wrong};
 use crate::facts::layout;
@@ -20,12 +21,8 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn walk_entries(mut self) -> Graph<'a> {
         let facts = self.facts;
         let files: Vec<&'a str> = facts.tree.files_outside(layout::is_foreign_directory).collect();
-        let names: Vec<&str> = Runner::ALL
-            .iter()
-            .flat_map(|runner| runner.files())
-            .map(|it| paths::name(it))
-            .chain(PRE_COMMIT_FILES)
-            .collect();
+        let names: Vec<&str> =
+            Runner::all().flat_map(|runner| runner.files()).map(|it| paths::name(it)).chain(PRE_COMMIT_FILES).collect();
         let with_tasks =
             files.iter().filter(|path| any_wildcard(&names, paths::name(path))).map(|path| paths::parent(path));
         let mut dirs: BTreeSet<&'a str> = with_tasks.chain([""]).collect();
@@ -100,7 +97,7 @@ impl<'a> Walker<'_, 'a> {
 
     fn tasks(&mut self, dirs: &BTreeSet<&'a str>) {
         let dirs = dirs.iter().filter(|dir| !layout::is_test_subject(dir));
-        for (&dir, runner) in dirs.flat_map(|dir| Runner::ALL.map(|runner| (dir, runner))) {
+        for (&dir, runner) in dirs.flat_map(|dir| Runner::all().map(move |runner| (dir, runner))) {
             let Some(file) = self.facts.task_file(dir, runner) else { continue };
             let mut shell = Shell::default();
             dir.clone_into(&mut shell.directory);
@@ -123,7 +120,8 @@ impl<'a> Walker<'_, 'a> {
                 "sh" | "bash" | "ps1" => true,
                 "" => {
                     (is_in_script_folder || dir.is_empty())
-                        && !matches!(name, "gradlew" | "mvnw" | "configure")
+                        && name != "configure"
+                        && !grammar().is_committed_launcher(name)
                         && facts.tree.text(path).starts_with("#!")
                 }
                 _ => {

@@ -1,15 +1,16 @@
 //! The command graph: every declared command, followed through its calls to the programs that really run.
 
 mod arguments;
+mod calls;
 mod ci_step;
 mod containers;
+mod ecosystems;
 mod entries;
 mod expand;
 mod failure;
 mod hook_runners;
-mod jvm;
+mod interpreters;
 mod nearby;
-mod node;
 mod programs;
 mod project_files;
 mod purpose;
@@ -27,7 +28,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-pub(crate) use arguments::{flag_values, operands};
+pub(crate) use arguments::{CommandLine, flag_values, has_flag};
 pub(super) use nearby::ByDirectory;
 pub(crate) use purpose::purpose_of;
 
@@ -136,6 +137,8 @@ pub(crate) struct Invocation<'a> {
     pub(crate) is_hook: bool,
     /// The CI step that leads to it.
     ci_step: Option<StepId>,
+    /// Whether it is a task whose definition cannot be read, such as one from an included file that is not committed.
+    pub(crate) is_unread: bool,
     failure: failure::Failure,
     trail: Trail,
     reach: reach::Known,

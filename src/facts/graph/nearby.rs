@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::arguments::has_flag;
 use super::{Invocation, Kind, Origin};
 use crate::catalog::{Reach, Role, Tool};
 use crate::facts::Facts;
@@ -64,30 +63,13 @@ impl<'a> Facts<'a> {
 
     /// The places beside its own directory that `covers` may find a tool to take in. The root stands for any.
     fn places_reached(&self, invocation: &Invocation<'a>, tool: &Tool) -> Vec<String> {
-        let (words, directory) = (&invocation.words, invocation.directory.as_str());
-        let around = |name: &str| self.tree.nearest(directory, &[name]).map_or("", paths::parent).to_owned();
         match tool.reach {
             Reach::Directory | Reach::Modules => Vec::new(),
             Reach::Paths => self.targets(invocation, tool).to_vec(),
-            Reach::Tsconfig => {
-                let projects = self.named_tsconfigs(invocation).into_iter();
-                let builds = has_flag(words, &["-b", "--build"]);
-                let projects = projects.flat_map(|config| self.tsconfig_projects(config, builds));
-                let places = |config| [vec![paths::parent(config).to_owned()], self.tsconfig_paths(config)].concat();
-                projects.flat_map(places).collect()
-            }
+            Reach::Tsconfig => self.typescript_places(invocation),
             Reach::Dotnet => self.dotnet_directories(invocation).to_vec(),
-            Reach::Cargo => {
-                let selects = has_flag(words, &["--workspace", "--all", "-p", "--package", "--manifest-path"]);
-                let manifest = self.tree.data(&paths::child(&around("Cargo.toml"), "Cargo.toml"));
-                let is_one_crate = manifest["package"].exists() && !manifest["workspace"].exists();
-                vec![if is_one_crate && !selects { around("Cargo.toml") } else { String::new() }]
-            }
-            Reach::Go => {
-                let by_name = words.iter().any(|it| it == "work" || (it.ends_with("/...") && !it.starts_with('.')));
-                let leaves = words.iter().any(|it| it.contains("../") || it == ".." || it.contains(super::ROOT));
-                vec![if leaves || by_name { String::new() } else { around("go.mod") }]
-            }
+            Reach::Cargo => vec![self.cargo_place(invocation).to_owned()],
+            Reach::Go => vec![self.go_place(invocation).to_owned()],
             Reach::Repository => vec![String::new()],
         }
     }

@@ -1,10 +1,11 @@
 //! Committed scripts, started by their path or through an interpreter.
 
-use super::arguments::{flag_values, has_flag, line, split_flags};
+use super::arguments::line;
 use super::programs::program_name;
 use super::walker::{Shell, Walker};
-use super::{Kind, is_unknown, locate};
-use crate::facts::tasks::{Runner, ShellText, embedded};
+use super::{Kind, locate};
+use crate::catalog::grammar;
+use crate::facts::tasks::{ShellText, embedded};
 use crate::parse::shell::ShellOptions;
 use crate::paths;
 use crate::pattern::{IgnoreRules, regex};
@@ -49,15 +50,15 @@ impl<'a> Walker<'_, 'a> {
             return false;
         }
         // A binstub or build wrapper stands for the tool whose name it has.
-        let is_tool = self.is_known_program(name)
-            || matches!(name, "rake" | "bundle" | "sail" | "spring" | "yarn" | "make" | "tox" | "task" | "just");
+        let is_tool = self.is_known_program(name) || grammar().common.binstubs.has(name);
+        let has_launcher = !grammar().program(name).committed_as.is_empty();
         match self.script_at(written, shell) {
-            Some(path) if is_tool && (matches!(name, "gradle" | "mvn") || !self.is_shell_script(path)) => false,
+            Some(path) if is_tool && (has_launcher || !self.is_shell_script(path)) => false,
             Some(path) => {
                 self.call_script(path, Some(&words[1..]), shell);
                 true
             }
-            None if is_tool && !written.ends_with("gradlew") && !written.ends_with("mvnw") => {
+            None if is_tool && !grammar().is_committed_launcher(paths::name(written)) => {
                 let Some(path) = self.missing_project_script(written, shell) else { return false };
                 self.record(Kind::Dangling, line(&[&path], &words[1..]), shell);
                 true
@@ -83,7 +84,7 @@ impl<'a> Walker<'_, 'a> {
             || (paths::name(paths::parent(&path)) == "bin" && tree.directory(paths::parent(&path)).is_some());
         let is_built = paths::extension(&path).is_empty()
             && !is_among_scripts
-            && !matches!(paths::name(&path), "gradlew" | "mvnw");
+            && !grammar().is_committed_launcher(paths::name(&path));
         let is_there = is_built || is_generated(&path) || tree.is_in_submodule(&path) || self.is_ignored(&path);
         self.record(if is_there { Kind::Script } else { Kind::Dangling }, line(&[&path], &words[1..]), shell);
         true
@@ -130,88 +131,5 @@ impl<'a> Walker<'_, 'a> {
         }
         let verb = arguments.and_then(<[String]>::first).filter(|it| super::purpose_of(it).is_some());
         self.assign_purpose(start, verb.map_or(paths::stem(path), String::as_str));
-    }
-
-    pub(super) fn run_interpreter(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let program = words[0].as_str();
-        let value_flags: &[&str] = match program {
-            "sh" | "bash" | "zsh" | "dash" => &["-o", "-O", "-euo", "-eo"],
-            "pwsh" | "powershell" => &["-ExecutionPolicy"],
-            "python" => &["-W", "-X", "--source", "--rcfile", "--include", "--omit", "--context", "--data-file"],
-            "node" | "tsx" | "ts-node" | "jiti" | "esno" | "zx" | "vite-node" => &[
-                "-r",
-                "--require",
-                "--import",
-                "--loader",
-                "--env-file",
-                "--conditions",
-                "--tsconfig",
-                "--project",
-                "-P",
-            ],
-            "php" => &["-d"],
-            "ruby" => &["-I", "-r"],
-            "perl" | "tclsh" | "lua" | "elixir" | "Rscript" => &[],
-            "dotnet" if words.get(1).is_some_and(|it| it == "cake" || it.ends_with(".cs")) => {
-                let script = self
-                    .script_at(&words[1], shell)
-                    .or_else(|| self.facts.tree.first(&shell.directory, &["build.cake"]));
-                return script.map(|path| self.call_script(path, Some(&[]), shell)).is_some();
-            }
-            _ => return false,
-        };
-        let (flags, rest) = split_flags(&words[1..], value_flags);
-        let Some(first) = rest.first().filter(|_| program != "node" || !has_flag(flags, &["--test"])) else {
-            return false;
-        };
-        let ends_with =
-            |letter: char| flags.iter().any(|flag| !flag.starts_with("--") && flag.len() < 6 && flag.ends_with(letter));
-        let is_shell = matches!(program, "sh" | "bash" | "zsh" | "dash" | "pwsh" | "powershell");
-        let interpreter = is_shell.then(|| ShellOptions::of_command(words[..=flags.len()].iter().map(String::as_str)));
-        let shell = &Shell { interpreter, ..shell.clone() };
-        match program {
-            _ if is_shell && (ends_with('c') || has_flag(flags, &["-Command"])) => self.run_inline(first, shell),
-            "python" if ends_with('m') => {
-                let module = first.trim_end_matches(".__main__").replace("pre_commit", "pre-commit");
-                let is_own = !self.is_known_program(&module)
-                    && self.facts.apps().parts().any(|it| {
-                        self.facts.import_names(it).iter().any(|name| module.split('.').next() == Some(name))
-                    });
-                if is_own {
-                    self.record(Kind::Script, rest.to_vec(), shell);
-                } else {
-                    self.run_inner(
-                        &line(&[if module == "build" { "pyproject-build" } else { &module }], &rest[1..]),
-                        shell,
-                    )
-                }
-            }
-            "node" if has_flag(flags, &["--run"]) => {
-                self.run_task(Runner::Npm, first, super::arguments::split_dashes(rest).1, shell)
-            }
-            "php" | "node" | "python" | "ruby"
-                if ends_with('r') || ends_with('e') || ends_with('c') || ends_with('p') =>
-            {
-                let copies = embedded::commands(shell.path, first).into_iter().filter(|it| it.text.starts_with("cp "));
-                copies.for_each(|copy| self.run_inline(&copy.text, shell));
-            }
-            _ if is_unknown(first) && self.script_at(first, shell).is_none()
-                || flag_values(flags, &["-S"]).len() == 1 =>
-            {
-                return false;
-            }
-            _ => {
-                let with_extension = ["", ".js", ".ts", ".mjs", "/index.js"]
-                    .iter()
-                    .map(|it| format!("{first}{it}"))
-                    .find(|it| self.script_at(it, shell).is_some());
-                let script = with_extension.unwrap_or_else(|| first.clone());
-                self.run_inner(
-                    &line(&[&if script.contains('/') { script } else { format!("./{script}") }], &rest[1..]),
-                    shell,
-                );
-            }
-        }
-        true
     }
 }

@@ -251,7 +251,7 @@ impl<'f, 'a> Walker<'f, 'a> {
             }
             let targets: Vec<String> = command.redirects.iter().flat_map(|word| self.expand(word, shell)).collect();
             // A file that is redirected is as good as an argument to a utility, as in `cat a > b`.
-            let words = if super::programs::is_utility(program) { [words, targets].concat() } else { words };
+            let words = if crate::catalog::grammar().is_utility(program) { [words, targets].concat() } else { words };
             self.run(&words, inner);
         }
     }
@@ -327,6 +327,7 @@ impl<'f, 'a> Walker<'f, 'a> {
             fetched: shell.fetched,
             filter: shell.filter.clone(),
             is_hook: shell.is_hook,
+            is_unread: false,
             trail: shell.trail.clone(),
             reach: super::reach::Known::default(),
             ci_step: None,

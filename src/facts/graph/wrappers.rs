@@ -1,206 +1,140 @@
 //! Programs whose job is to run another: `npx`, `uv run`, `bundle exec`, `env` and the like.
 
-use super::arguments::{flag_values, has_flag, line, split_dashes, split_flags};
+use super::arguments::{flag_values, has_flag, line, split_flags};
 use super::is_unknown;
 use super::walker::{Shell, Walker};
+use crate::catalog::{Program, Wrapper, grammar};
+use crate::paths;
 use crate::pattern::regex;
 
-struct Wrapper {
-    /// Its program and subcommand words.
-    prefix: &'static str,
-    value_flags: &'static [&'static str],
-    /// Whether it downloads what it runs.
-    fetches: bool,
+/// A command line that fits one of its program's wrappers.
+struct Wrapped<'w> {
+    own_flags: Vec<String>,
+    command: &'w [String],
 }
 
-const fn runs(prefix: &'static str, value_flags: &'static [&'static str]) -> Wrapper {
-    Wrapper { prefix, value_flags, fetches: false }
-}
-
-const fn fetches(prefix: &'static str, value_flags: &'static [&'static str]) -> Wrapper {
-    Wrapper { prefix, value_flags, fetches: true }
-}
-
-const UV_FLAGS: &[&str] = &[
-    "--with",
-    "-w",
-    "--with-requirements",
-    "--with-editable",
-    "--from",
-    "--python",
-    "-p",
-    "--group",
-    "--only-group",
-    "--no-group",
-    "--extra",
-    "--package",
-    "--project",
-    "--directory",
-    "--env-file",
-    "--resolution",
-    "--index",
-    "--exclude-newer",
-    "--color",
-    "--config-file",
-    "--python-platform",
-    "--upgrade-package",
-];
-const NPX_FLAGS: &[&str] = &["-p", "--package", "--prefix", "--registry"];
-const COVERAGE_FLAGS: &[&str] = &[
-    "--reporter",
-    "-r",
-    "--lines",
-    "--branches",
-    "--functions",
-    "--statements",
-    "--exclude",
-    "-x",
-    "--include",
-    "-n",
-    "--require",
-    "--config",
-    "-c",
-    "--src",
-    "-o",
-    "--temp-directory",
-    "--reports-dir",
-    "--report-dir",
-];
-
-const WRAPPERS: &[Wrapper] = &[
-    runs("sudo", &["-u", "-g"]),
-    runs("env", &["-u", "-C"]),
-    runs("exec", &[]),
-    runs("command", &[]),
-    runs("time", &["-f", "-o"]),
-    runs("nice", &["-n"]),
-    runs("nohup", &[]),
-    runs("timeout *", &["-s", "-k"]),
-    runs("retry", &["-n", "--times"]),
-    runs("xargs", &["-n", "-P", "-I", "-L", "-d"]),
-    runs("xvfb-run", &["-s", "-n", "--server-args"]),
-    runs("cross-env", &[]),
-    runs("env-cmd", &["-f", "-e"]),
-    runs("dotenv", &["-e", "-c", "-v", "-f"]),
-    runs("dotenvx run", &["-f", "--env-file"]),
-    runs("c8", COVERAGE_FLAGS),
-    runs("nyc", COVERAGE_FLAGS),
-    fetches("npx", NPX_FLAGS),
-    fetches("pnpx", NPX_FLAGS),
-    fetches("bunx", NPX_FLAGS),
-    fetches("uvx", UV_FLAGS),
-    fetches("uv tool run", UV_FLAGS),
-    fetches("pipx run", &["--spec", "--python"]),
-    fetches("dnx", &[]),
-    runs("uv run", UV_FLAGS),
-    runs("poetry run", &["-C", "--directory", "-P", "--project"]),
-    runs("pipenv run", &[]),
-    runs("conda run", &["-n", "--name"]),
-    runs("bundle exec", &[]),
-    runs("appraisal", &[]),
-    runs("spring", &[]),
-    runs("composer exec", &[]),
-    runs("go tool", &["-modfile"]),
-    runs("dotnet tool run", &[]),
-    runs("rustup run *", &[]),
-    runs("devbox run", &[]),
-    runs("direnv exec *", &[]),
-    runs("sail", &[]),
-    runs("ddev exec", &[]),
-];
-
-impl Wrapper {
-    /// Its own flags, and the command after them.
-    fn unwrap<'w>(&self, words: &'w [String]) -> Option<(Vec<String>, &'w [String])> {
-        let mut prefix = self.prefix.split(' ');
-        let (mut flags, mut rest) = (Vec::new(), words.get(1..).filter(|_| prefix.next() == Some(&words[0]))?);
-        for expected in prefix.map(Some).chain([None]) {
-            let (before, after) = split_flags(rest, self.value_flags);
-            flags.extend_from_slice(before);
-            rest = match expected {
-                Some(word) => after.get(1..).filter(|_| word == "*" || after[0] == word)?,
-                None => after,
-            };
-        }
-        // An unknown word before the command is a variable that holds more flags.
-        while rest.len() > 1 && is_unknown(&rest[0]) && !rest[0].contains(['/', '=', '@']) {
-            rest = split_flags(&rest[1..], self.value_flags).1;
-        }
-        Some((flags, rest))
+fn unwrap<'w>(words: &'w [String], program: &Program, wrapper: &Wrapper) -> Option<Wrapped<'w>> {
+    if wrapper.program.as_ref().is_some_and(|name| *name != words[0]) {
+        return None;
     }
+    let (mut own_flags, mut rest) = (Vec::new(), &words[1..]);
+    for verb in wrapper.verbs.iter() {
+        let (flags, after) = split_flags(rest, program);
+        own_flags.extend_from_slice(flags);
+        rest = after.get(1..).filter(|_| verb == "*" || after[0] == *verb)?;
+    }
+    if !wrapper.command_after.is_empty() {
+        let marker = words.iter().position(|word| wrapper.command_after.has(word));
+        return Some(Wrapped { own_flags, command: marker.map_or(&[], |at| &words[at + 1..]) });
+    }
+    let (flags, mut command) = split_flags(rest, program);
+    own_flags.extend_from_slice(flags);
+    // An unknown word before the command is a variable that holds more flags.
+    while command.len() > 1 && is_unknown(&command[0]) && !command[0].contains(['/', '=', '@']) {
+        command = split_flags(&command[1..], program).1;
+    }
+    let has_its_flag = wrapper.with_flags.is_empty() || has_flag(&own_flags, &wrapper.with_flags);
+    let is_its_command = wrapper.only.as_ref().is_none_or(|only| command.first().is_some_and(|it| only.is_match(it)));
+    (has_its_flag && is_its_command).then_some(Wrapped { own_flags, command })
 }
 
 /// The program that a fetched package such as `@biomejs/biome@2` or `example.org/cmd/lint/v2@latest` provides.
 pub(super) fn program_of_package(package: &str) -> &str {
     let unversioned = regex!(r"^@?[^@=<>\[]+").find(package).map_or(package, |it| it.as_str());
     let name = unversioned.rsplit('/').find(|segment| !regex!(r"^v\d+$").is_match(segment)).unwrap_or(unversioned);
-    if name == "typescript" { "tsc" } else { name }
+    grammar().common.package_programs.get(name).map_or(name, String::as_str)
 }
 
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn run_wrapped(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let Some((wrapper, (flags, inner))) = WRAPPERS.iter().find_map(|it| Some((it, it.unwrap(words)?))) else {
-            return self.run_irregular_wrapper(words, shell);
-        };
-        if words[0] == "command" && has_flag(&flags, &["-v", "-V"]) {
+    pub(super) fn run_wrapped(&mut self, words: &[String], program: &Program, shell: &Shell<'a>) -> bool {
+        if !program.stands_for.is_empty() {
+            self.run_inner(&[&program.stands_for[..], &words[1..]].concat(), shell);
+            return true;
+        }
+        let fitting = program.wraps.iter().find_map(|wrapper| Some((wrapper, unwrap(words, program, wrapper)?)));
+        let Some((wrapper, Wrapped { own_flags, mut command })) = fitting else { return false };
+        if has_flag(&own_flags, &program.only_prints) {
             return false;
         }
-        if !self.tools_for(words).is_empty() {
+        if !wrapper.is_no_tool && !self.tools_for(words).is_empty() {
             self.record_program(words.to_vec(), shell);
         }
-        let mut shell = shell.clone();
-        let assignments = inner.iter().map_while(|word| {
-            word.split_once('=').filter(|(name, _)| regex!(r"^\w+$").is_match(name) && !word.contains("=="))
-        });
-        let mut inner = inner[assignments.map(|(name, value)| shell.set(name, value.to_owned())).count()..].to_vec();
-        let Some(program) = inner.first_mut() else { return true };
-        if wrapper.fetches && !program.starts_with('.') {
-            *program = program_of_package(program).to_owned();
+        let mut shell = self.moved(&own_flags, program, shell);
+        while let Some((name, value)) = command.first().and_then(|word| assignment(word)) {
+            shell.set(name, value.to_owned());
+            command = &command[1..];
         }
-        shell.fetched |= wrapper.fetches && !has_flag(&flags, &["--no-install", "--no"])
-            || flag_values(&flags, &["--with"]).iter().any(|it| program_of_package(it) == program);
-        if let Some(directory) = flag_values(&flags, &["--directory", "-C"]).pop() {
-            shell.directory = self.directory_at(directory, &shell);
+        let mut command = [&wrapper.prefix[..], command].concat();
+        let Some(name) = command.first_mut() else { return true };
+        if wrapper.fetches && !name.starts_with('.') {
+            *name = program_of_package(name).to_owned();
         }
-        if words[0] == "sail" && inner[0] == "test" {
-            inner.insert(0, "artisan".to_owned());
+        let packages = flag_values(&own_flags, &wrapper.package_flags);
+        shell.fetched |= wrapper.provides
+            || (wrapper.fetches && !has_flag(&own_flags, &wrapper.offline_flags))
+            || packages.iter().any(|package| program_of_package(package) == name);
+        for shell in self.in_members(&own_flags, program, shell) {
+            self.run_inner(&command, &shell);
         }
-        let is_module = has_flag(&flags, &["-m", "--module"]) && words[0] == "uv";
-        self.run_inner(&if is_module { line(&["python", "-m"], &inner) } else { inner }, &shell);
         true
     }
 
-    fn run_irregular_wrapper(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let after =
-            |flags: &[&str]| words.iter().position(|word| flags.contains(&word.as_str())).map(|at| &words[at + 1..]);
-        let verb = words.get(1).map_or("", String::as_str);
-        let (inner, fetched) = match (words[0].as_str(), verb) {
-            ("mise", "exec" | "x") => (split_dashes(words).1.to_vec(), true),
-            ("nix", "develop" | "shell") => (after(&["-c", "--command"]).unwrap_or_default().to_vec(), true),
-            ("nix-shell", _) => (line(&["sh", "-c"], after(&["--run"]).unwrap_or_default()), true),
-            ("find", _) if has_flag(words, &["-exec"]) => {
-                let command =
-                    after(&["-exec"]).unwrap_or_default().iter().take_while(|word| !matches!(word.as_str(), ";" | "+"));
-                (command.map(|word| if word == "{}" { verb.to_owned() } else { word.clone() }).collect(), false)
-            }
-            ("coverage", "run") => (line(&["python"], &words[2..]), false),
-            ("go", "run") => match split_flags(&words[2..], &["-tags", "-modfile", "-mod"]).1 {
-                [package, rest @ ..] if regex!(r"^\w[\w-]*\.\w[\w.]*/").is_match(package) => {
-                    (line(&[program_of_package(package)], rest), true)
-                }
-                _ => return false,
-            },
-            ("dotnet", tool) if self.tools_for(words).is_empty() && self.is_known_program(tool) => {
-                (words[1..].to_vec(), false)
-            }
-            _ => return false,
+    /// Runs each of the commands that one line gives a program, as `PROGRAM do a + b` does.
+    pub(super) fn run_sequence(&mut self, words: &[String], program: &Program, shell: &Shell<'a>) -> bool {
+        let Some(sequence) = program.sequence.as_ref().filter(|it| words.get(1) == Some(&it.verb)) else {
+            return false;
         };
-        let mut shell = Shell { fetched: shell.fetched || fetched, ..shell.clone() };
-        // Only with `+` does find pass a failure on.
-        if words[0] == "find" && words.iter().any(|word| word == ";") {
-            shell.lose_by("-exec … ;");
+        let (own_flags, rest) = split_flags(&words[2..], program);
+        let mut commands = vec![line(&[&words[0]], &[])];
+        for word in rest {
+            // A separator may be a word of its own, or the end of the word before.
+            let before = sequence.separators.iter().find_map(|separator| word.strip_suffix(separator.as_str()));
+            let argument = before.unwrap_or(word);
+            if let Some(command) = commands.last_mut().filter(|_| !argument.is_empty()) {
+                command.push(argument.to_owned());
+            }
+            if before.is_some() {
+                commands.push(line(&[&words[0]], &[]));
+            }
         }
-        self.run_inner(&inner, &shell);
+        for shell in self.in_members(own_flags, program, shell.clone()) {
+            for command in &commands {
+                self.run_inner(command, &shell);
+            }
+        }
         true
     }
+
+    /// A shell in each workspace member that the flags name, or the one given where they name none for certain.
+    fn in_members(&self, flags: &[String], program: &Program, shell: Shell<'a>) -> Vec<Shell<'a>> {
+        let names = flag_values(flags, &program.member_flags);
+        if names.is_empty() || names.iter().any(|name| is_unknown(name)) {
+            return vec![shell];
+        }
+        let workspaces = self.facts.workspaces().iter().filter(|workspace| workspace.dir == shell.directory);
+        let members = workspaces.flat_map(|workspace| &workspace.members);
+        let named = members.filter(|member| names.contains(&paths::name(member)));
+        named.map(|member| Shell { directory: (*member).to_owned(), ..shell.clone() }).collect()
+    }
+
+    /// `find DIR -exec COMMAND {} ;`
+    pub(super) fn run_find(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
+        let Some(at) = words.iter().position(|word| word == "-exec").filter(|_| words[0] == "find") else {
+            return false;
+        };
+        let written = words[at + 1..].iter().take_while(|word| !matches!(word.as_str(), ";" | "+"));
+        let command: Vec<String> = written.map(|word| if word == "{}" { &words[1] } else { word }).cloned().collect();
+        let mut shell = shell.clone();
+        // Only with `+` does find pass a failure on.
+        if words.iter().any(|word| word == ";") {
+            shell.lose_by("-exec … ;");
+        }
+        self.run_inner(&command, &shell);
+        true
+    }
+}
+
+/// `NAME=value`, but not a requirement such as `ruff==0.8`.
+fn assignment(word: &str) -> Option<(&str, &str)> {
+    word.split_once('=').filter(|(name, _)| regex!(r"^\w+$").is_match(name) && !word.contains("=="))
 }

@@ -1,5 +1,6 @@
 //! Which rules a linter has on for an app, through its configuration, its groups and its defaults.
 
+mod declared;
 pub(crate) mod dotnet;
 mod go;
 pub(crate) mod javascript;
@@ -47,6 +48,9 @@ pub(crate) const LINTERS: [(&str, Reader); 19] = [
 
 impl<'a> Facts<'a> {
     pub(crate) fn rule(&self, part: &Part<'a>, linter: &str, rule: &str) -> RuleState {
+        if let Some(declared) = part.stack.and_then(|stack| stack.linters.get(linter)) {
+            return declared::rule(self, part, declared, rule);
+        }
         LINTERS.iter().find(|(name, _)| *name == linter).and_then(|(_, read)| read(self, part, rule))
     }
 

@@ -1,5 +1,6 @@
 //! The tasks that task runners define, in one shape.
 
+mod declared;
 pub(crate) mod embedded;
 pub(crate) mod hooks;
 mod just;
@@ -13,8 +14,8 @@ use std::rc::Rc;
 
 use super::Facts;
 use super::ci::Environment;
-use super::dependencies::MISE_FILES;
 use super::loss::Loss;
+pub(crate) use crate::catalog::Runner;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
 use crate::paths;
@@ -51,111 +52,6 @@ impl<'a> ShellText<'a> {
         let command = text.trim_start_matches(['@', '-', '+', ' ', '\t']);
         let is_ignored = text[..text.len() - command.len()].contains('-');
         Self { loss: is_ignored.then(|| Loss::by_setting("-", path, line)), ..Self::new(path, line, command) }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Runner {
-    Npm,
-    Deno,
-    Composer,
-    Make,
-    Just,
-    Task,
-    Mise,
-    Tox,
-    Nox,
-    Invoke,
-    Poe,
-    Pdm,
-    Pixi,
-    Hatch,
-    Rake,
-    Cargo,
-}
-
-impl Runner {
-    pub(crate) const ALL: [Self; 16] = [
-        Self::Npm,
-        Self::Deno,
-        Self::Composer,
-        Self::Make,
-        Self::Just,
-        Self::Task,
-        Self::Mise,
-        Self::Tox,
-        Self::Nox,
-        Self::Invoke,
-        Self::Poe,
-        Self::Pdm,
-        Self::Pixi,
-        Self::Hatch,
-        Self::Rake,
-        Self::Cargo,
-    ];
-
-    /// The files that it reads, in its own order.
-    pub(crate) fn files(self) -> &'static [&'static str] {
-        match self {
-            Self::Npm => &["package.json", "project.json"],
-            Self::Deno => &["deno.json", "deno.jsonc"],
-            Self::Composer => &["composer.json"],
-            Self::Make => &["GNUmakefile", "Makefile", "Makefile.am", "Makefile.in"],
-            Self::Just => &["justfile", ".justfile"],
-            Self::Task => &["Taskfile.y*ml", "Taskfile.dist.y*ml"],
-            Self::Mise => &MISE_FILES,
-            Self::Tox => &["tox.ini", "tox.toml", "pyproject.toml"],
-            Self::Nox => &["noxfile.py"],
-            Self::Invoke => &["tasks.py"],
-            Self::Poe => &["poe_tasks.toml", "pyproject.toml"],
-            Self::Pdm => &["pyproject.toml"],
-            Self::Pixi => &["pixi.toml", "pyproject.toml"],
-            Self::Hatch => &["hatch.toml", "pyproject.toml"],
-            Self::Rake => &["Rakefile", "Rakefile.rb"],
-            Self::Cargo => &[".cargo/config.toml", ".cargo/config"],
-        }
-    }
-
-    /// What a person types before a task's name.
-    pub(crate) fn command(self) -> &'static str {
-        match self {
-            Self::Npm => "npm run",
-            Self::Deno => "deno task",
-            Self::Composer => "composer",
-            Self::Make => "make",
-            Self::Just => "just",
-            Self::Task => "task",
-            Self::Mise => "mise run",
-            Self::Tox => "tox -e",
-            Self::Nox => "nox -s",
-            Self::Invoke => "invoke",
-            Self::Poe => "poe",
-            Self::Pdm => "pdm run",
-            Self::Pixi => "pixi run",
-            Self::Hatch => "hatch run",
-            Self::Rake => "rake",
-            Self::Cargo => "cargo",
-        }
-    }
-
-    /// An extension of the one language that its tasks work on, if there is one.
-    pub(crate) fn language(self) -> Option<&'static str> {
-        match self {
-            Self::Npm | Self::Deno => Some("js"),
-            Self::Composer => Some("php"),
-            Self::Tox | Self::Nox | Self::Invoke | Self::Poe | Self::Pdm | Self::Hatch => Some("py"),
-            Self::Rake => Some("rb"),
-            Self::Cargo => Some("rs"),
-            Self::Make | Self::Just | Self::Task | Self::Mise | Self::Pixi => None,
-        }
-    }
-
-    /// Whether the arguments after a task's name go to the end of its last command.
-    pub(crate) fn appends_arguments(self) -> bool {
-        matches!(
-            self,
-            Self::Npm | Self::Deno | Self::Composer | Self::Mise | Self::Poe | Self::Pdm | Self::Pixi | Self::Cargo
-        )
     }
 }
 
@@ -240,8 +136,9 @@ impl<'a> Facts<'a> {
 
     /// The file that the runner would use when started in `dir`.
     pub(crate) fn task_file_for(&self, dir: &str, runner: Runner) -> Option<Rc<TaskFile<'a>>> {
-        let looks_upward = !matches!(runner, Runner::Make | Runner::Nox | Runner::Composer);
-        paths::upward(dir).take(if looks_upward { usize::MAX } else { 1 }).find_map(|dir| self.task_file(dir, runner))
+        paths::upward(dir)
+            .take(if runner.looks_up() { usize::MAX } else { 1 })
+            .find_map(|dir| self.task_file(dir, runner))
     }
 
     pub(crate) fn read_tasks(&self, dir: &'a str, path: &'a str, runner: Runner) -> Option<TaskFile<'a>> {
@@ -259,6 +156,7 @@ impl<'a> Facts<'a> {
             Runner::Nox | Runner::Invoke => python::functions(self, &mut file),
             Runner::Tox => python::tox(self, &mut file),
             Runner::Poe | Runner::Pdm | Runner::Pixi | Runner::Hatch => python::scripts(self, runner, &mut file),
+            Runner::Declared(_) => declared::read(self, runner, runner.table()?, &mut file),
         }
         if let Some(first) = file.tasks.get(MAX_TASKS) {
             self.tree.warn(first.path, first.line, "it has more than the limit of 5,000 tasks; the rest are not read");

@@ -158,7 +158,7 @@ pub(super) fn manifests_have_lockfiles<'a>(facts: &Facts<'a>, part: &Part<'a>) -
         let generic = [format!("{}.lock", paths::stem(name)), format!("{name}.lock")];
         let lockfile = facts
             .tree
-            .nearest(dir, language.map_or(&generic[..], |language| &language.lockfiles))
+            .nearest(dir, language.map_or(&generic[..], |language| &language.lockfiles[..]))
             .filter(|it| !facts.tree.text(it).trim().is_empty());
         if let Some(gap) = lockfile.and_then(|lockfile| lockfiles::unmarked(facts, lockfile)) {
             return Err(Miss::near(Nearness::Broken, gap));

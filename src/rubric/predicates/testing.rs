@@ -22,7 +22,8 @@ pub(super) fn test_script<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let runner = if part.extension == "php" { Runner::Composer } else { Runner::Npm };
     first_passing(part.roots.iter().map(|&dir| {
         let run = graph.task(runner, dir, "test").map(|entry| graph.run_by(entry)).unwrap_or_default();
-        let works = |it: &&Invocation<'a>| matches!(it.kind, Kind::Program | Kind::Script | Kind::Dangling);
+        let works =
+            |it: &&Invocation<'a>| it.is_unread || matches!(it.kind, Kind::Program | Kind::Script | Kind::Dangling);
         match (run.iter().find(|it| it.has_role(Role::Test)).or_else(|| run.iter().find(works)), run.last()) {
             (Some(real), _) => Proof::of_chain(real.chain()).ok_or_else(Miss::default),
             (None, Some(last)) => {

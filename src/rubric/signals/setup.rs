@@ -8,7 +8,7 @@ use crate::pattern::regex;
 
 /// Whether it installs this repository's dependencies, from files that are there.
 pub(super) fn installs<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -> bool {
-    let lists = flag_values(&invocation.words, &["-r", "--requirement"]);
+    let lists = flag_values(&invocation.words, &crate::catalog::grammar().common.requirements.list_flags);
     let has_manifest = |tool: &&Tool| {
         let stack = facts.catalog.stacks.iter().find(|stack| stack.tools.iter().any(|it| it.id == tool.id));
         stack.is_none_or(|stack| {

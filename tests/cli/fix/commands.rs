@@ -164,7 +164,13 @@ fn a_job_names_no_program_that_its_machine_lacks() {
     ]);
     assert_names(&text, &["Test: `just test`", "run: go test ./..."], &["run: just"]);
     let elixir = [("mix.exs", "1\n"), ("lib/cart.ex", "1\n"), ("test/cart_test.exs", "1\n")];
-    assert_names(&written_for(&elixir), &["Test: `mix test`"], &["run: mix"]);
+    assert_names(&written_for(&elixir), &["Test: `mix test`", "erlef/setup-beam", "run: mix test"], &[]);
+    let dart = [
+        ("pubspec.yaml", "dev_dependencies:\n  test: any\n"),
+        ("lib/cart.dart", "1\n"),
+        ("test/cart_test.dart", "1\n"),
+    ];
+    assert_names(&written_for(&dart), &["Test: `dart test`"], &["run: dart"]);
 }
 
 #[test]
