@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use jiff::civil::Date;
 use serde::{Deserialize, Deserializer};
 
-use crate::paths;
+use crate::support::paths;
 
 pub(crate) const FILE: &str = ".readylint.toml";
 

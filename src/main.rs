@@ -3,7 +3,6 @@
 mod ars;
 mod catalog;
 mod checks;
-mod children;
 mod cli;
 mod compare;
 mod config;
@@ -15,23 +14,21 @@ mod git;
 #[cfg(feature = "online")]
 mod github;
 mod parse;
-mod paths;
 mod pattern;
 mod recipe;
 mod report;
 mod rubric;
 mod scan;
 mod secrets;
-mod shown;
 #[cfg(feature = "online")]
 mod site;
 mod site_options;
 mod snapshot;
-mod threads;
-#[cfg(feature = "online")]
-mod tls;
+mod support;
 
 use std::process::ExitCode;
+
+use support::threads;
 
 /// A scan is mostly small allocations, and the system's allocator takes a quarter of its time.
 #[global_allocator]

@@ -188,7 +188,7 @@ impl Gate {
 
 impl Artifact {
     pub(crate) fn to_json(&self) -> String {
-        crate::shown::json(self)
+        crate::report::shown::json(self)
     }
 
     /// Writes `ars.json` and `ars-report.md`. A reader sees the old file or the new one, never a part.

@@ -6,7 +6,7 @@ use super::artifact::{Artifact, Check, Outcome, Summary, Verdict};
 use super::gates::rank;
 use super::markdown::out_of_100;
 use super::scoring::summarise;
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(crate) enum FailOn {

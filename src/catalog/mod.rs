@@ -26,7 +26,7 @@ pub(crate) use stack::{Action, BuildStep, Cache, Extract, Language, Reach, Role,
 pub(crate) use validate::Vocabulary;
 
 use crate::parse::text::line_at;
-use crate::paths;
+use crate::support::paths;
 
 mod embedded {
     include!(concat!(env!("OUT_DIR"), "/embedded.rs"));

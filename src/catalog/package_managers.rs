@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::Extract;
 use super::programs::Words;
-use crate::paths;
 use crate::pattern::{Pattern, any_wildcard};
+use crate::support::paths;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use super::Clause;
+use crate::pattern::Pattern;
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -29,6 +30,8 @@ pub(crate) struct Signal {
     /// Whether a CI step can decide it, so that a pipeline from another repository leaves a failure undetermined.
     #[serde(default)]
     pub(crate) reads_ci: bool,
+    /// The names of such pipelines that can decide this signal and no other.
+    pub(crate) pipelines: Option<Pattern>,
     /// Whether a source file can decide it, with the same effect when one cannot be read.
     #[serde(default)]
     pub(crate) reads_sources: bool,

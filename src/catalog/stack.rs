@@ -75,7 +75,7 @@ impl Stack {
     }
 
     pub(crate) fn may_be_bundle(&self, path: &str) -> bool {
-        self.bundles.iter().any(|extension| extension == crate::paths::extension(path))
+        self.bundles.iter().any(|extension| extension == crate::support::paths::extension(path))
     }
 
     pub(crate) fn is_manifest(&self, name: &str) -> bool {

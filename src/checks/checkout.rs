@@ -35,7 +35,8 @@ impl Checkout {
                 let is_reserved = matches!(&*it.to_ascii_lowercase(), "" | "." | ".." | ".git");
                 !(is_reserved || (cfg!(windows) && it.contains(['\\', ':'])))
             };
-            let is_behind_link = || crate::paths::upward(&entry.path).any(|it| checkout.root.join(it).is_symlink());
+            let is_behind_link =
+                || crate::support::paths::upward(&entry.path).any(|it| checkout.root.join(it).is_symlink());
             let can_be_written = entry.kind != Kind::Submodule
                 && entry.path.split('/').all(is_sound)
                 && !(entry.kind == Kind::Symlink && is_behind_link());

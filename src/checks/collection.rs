@@ -8,9 +8,9 @@ use crate::catalog::Role;
 use crate::catalog::grammar;
 use crate::facts::graph::{Invocation, Origin, ROOT, is_unknown, locate};
 use crate::parse::shell;
-use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{Collection, Project, Weight};
+use crate::support::paths;
 
 pub(super) struct Command<'p, 'a> {
     /// The projects whose tests it loads.

@@ -3,9 +3,9 @@
 use crate::catalog::Role;
 use crate::facts::Facts;
 use crate::facts::graph::{Invocation, Kind, is_unknown};
-use crate::paths;
 use crate::pattern::{has_word, regex};
 use crate::recipe::{Collection, Project};
+use crate::support::paths;
 
 pub(super) fn is_in_own_environment(run: &Invocation<'_>) -> bool {
     let makes_one = |link: &crate::evidence::Link| {

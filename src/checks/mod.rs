@@ -15,10 +15,10 @@ use anyhow::Result;
 use crate::facts::Facts;
 use crate::facts::dependencies::Dependency;
 use crate::facts::graph::ROOT;
-use crate::paths;
 use crate::recipe::{self, Project, Purpose, Seat, Standing, Step, numbers};
 use crate::report::fixes::{Check, Outcome};
 use crate::rubric::CollectionError;
+use crate::support::paths;
 use checkout::Checkout;
 use process::{Ending, Finished};
 
@@ -43,7 +43,7 @@ impl Checker {
         if collections.is_empty() && steps.is_empty() {
             return Ok(Observed::default());
         }
-        let _interruptible = crate::children::Interruptible::start()?;
+        let _interruptible = crate::support::children::Interruptible::start()?;
         let checkout = Checkout::of(facts.tree.snapshot(), self.repository.as_deref())?;
         let settings = projects.iter().flat_map(|it| it.manager).flat_map(|manager| &manager.environment);
         let root = checkout.root.to_string_lossy();

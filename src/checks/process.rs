@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::Checkout;
-use crate::children::{end_with_children, is_interrupted};
 use crate::evidence::shorten;
 use crate::report::fixes::Outcome;
+use crate::support::children::{end_with_children, is_interrupted};
 
 /// Only this much of the end of the output is read, and a command that writes past the second limit is stopped.
 const READ_BYTES: u64 = 4 << 20;

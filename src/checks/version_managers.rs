@@ -7,8 +7,8 @@ use std::process::Command;
 
 use crate::facts::Facts;
 use crate::facts::tasks::Runner;
-use crate::paths;
 use crate::recipe::quoted;
+use crate::support::paths;
 
 fn is_installed(program: &str) -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();

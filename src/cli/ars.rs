@@ -10,7 +10,7 @@ use super::output;
 use crate::ars::artifact::Artifact;
 use crate::ars::diff::{self, FailOn};
 use crate::ars::{self, Reports, Request, markdown};
-use crate::shown::printable;
+use crate::report::shown::printable;
 use crate::site_options::Options;
 
 #[derive(Subcommand)]

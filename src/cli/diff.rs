@@ -18,7 +18,7 @@ pub(super) fn run(arguments: &DiffArguments) -> Result<bool> {
             "The reports come from readylint {} and {}, so verdicts may differ with no change behind them.",
             before.version, after.version
         ));
-        output::tell("warning", &crate::shown::printable(&after.notes[after.notes.len() - 1]));
+        output::tell("warning", &crate::report::shown::printable(&after.notes[after.notes.len() - 1]));
     }
     // Mutes come from the base here too.
     for finding in &mut after.findings {

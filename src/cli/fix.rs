@@ -66,7 +66,7 @@ impl Job<'_> {
         {
             super::output::tell(
                 "warning",
-                &crate::shown::printable(&format!(
+                &crate::report::shown::printable(&format!(
                     "{} was accepted and is on no branch. {}",
                     proposal.id,
                     report
@@ -93,6 +93,6 @@ impl Job<'_> {
 /// After the report has been delivered.
 pub(super) fn fail_for(refusals: &[String]) -> Result<()> {
     let Some((last, others)) = refusals.split_last() else { return Ok(()) };
-    others.iter().for_each(|it| super::output::tell("error", &crate::shown::printable(it)));
+    others.iter().for_each(|it| super::output::tell("error", &crate::report::shown::printable(it)));
     anyhow::bail!("{last}")
 }

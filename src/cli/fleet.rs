@@ -13,10 +13,10 @@ use super::fleet_merge::merged;
 use super::{gates, output, scan};
 use crate::config::Gates;
 use crate::report::fleet::{Fleet, Member, Shard};
+use crate::report::shown::printable;
 use crate::report::{Report, html};
-use crate::shown::printable;
 use crate::snapshot::Selection;
-use crate::threads;
+use crate::support::threads;
 
 /// Says whether every gate passed.
 pub(super) fn run(arguments: &FleetArguments) -> Result<bool> {

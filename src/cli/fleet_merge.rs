@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::output;
 use crate::evidence::list;
 use crate::report::fleet::{Fleet, Member, SCHEMA};
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 /// Of two results for one path the later counts, unless it is only an error.
 pub(super) fn merged(files: &[PathBuf]) -> Result<Vec<Member>> {

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::shown::printable;
+use crate::report::shown::printable;
 use arguments::{Cli, Command};
 
 const OFFLINE: &str = "this build has no network support and no MCP server; install with `--features online`";

@@ -12,8 +12,8 @@ use super::arguments::{Format, Output};
 use crate::catalog::{Catalog, Group};
 use crate::evidence::Warning;
 use crate::files;
+use crate::report::shown::printable;
 use crate::report::{Report, annotations, badge, html, markdown, sarif, text};
-use crate::shown::printable;
 
 /// Colour is dropped unless stdout is a terminal that wants it. A reader that has left is no error.
 pub(super) fn print(text: &str) -> Result<()> {
@@ -104,7 +104,7 @@ pub(super) fn save(file: &Path, report: &Report, format: Format, group: Option<G
 
 /// Reads back what `command` saved, with credentials masked as they are today, so that two results compare.
 pub(super) fn read_json<T: DeserializeOwned>(file: &Path, command: &str) -> Result<T> {
-    serde_json::from_str(&crate::shown::masked_json(&files::read_text(file)?))
+    serde_json::from_str(&crate::report::shown::masked_json(&files::read_text(file)?))
         .with_context(|| format!("{} is not a report from `{command}`", file.display()))
 }
 

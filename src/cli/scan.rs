@@ -15,9 +15,9 @@ use crate::config::Gates;
 use crate::evidence::list;
 use crate::fix::Request;
 use crate::git::{Git, Untracked};
+use crate::report::shown::printable;
 use crate::report::{Change, ChangeKind, Report};
 use crate::scan::{self, Rules, Scanner};
-use crate::shown::printable;
 use crate::snapshot::{Selection, Target};
 
 /// Says whether every gate passed.

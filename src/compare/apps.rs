@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::edits::Edits;
-use crate::paths;
 use crate::report::{AppReport, Report};
+use crate::support::paths;
 
 /// The path that each app of the head had at the base. New apps are left out.
 pub(super) fn former_paths<'r>(

@@ -7,8 +7,8 @@ use std::ops::{Bound, Range};
 use similar::{DiffTag, TextDiff};
 
 use crate::parse::text::decode;
-use crate::paths;
 use crate::snapshot::{ObjectId, Snapshot};
+use crate::support::paths;
 
 pub(crate) struct Edits<'s> {
     base: Side<'s>,

@@ -88,7 +88,8 @@ impl Comparison<'_> {
 
     /// What could not be read at the base either did not take the work over.
     fn without_old_excuses(&self, finding: &Finding) -> Finding {
-        let is_brought = |kind: &UnreadKind| self.newly_unread.iter().any(|it| it.kind == *kind && !is_page(&it.path));
+        let brought = self.newly_unread.iter().filter(|it| it.bears_on(&finding.signal) && !is_page(&it.path));
+        let is_brought = |kind: &UnreadKind| brought.clone().any(|it| it.kind == *kind);
         match &finding.hidden {
             Some(hidden) if !hidden.by.iter().any(is_brought) => {
                 Finding { cause: hidden.cause_otherwise, hidden: None, ..finding.clone() }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Facts, discovery, layout};
 use crate::catalog::Stack;
-use crate::paths;
+use crate::support::paths;
 
 pub(crate) struct Apps<'a> {
     /// Sorted by path.

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Facts, variables};
-use crate::paths;
 use crate::pattern::any_wildcard;
+use crate::support::paths;
 
 /// App discovery waits for these files, so in a larger repository it looks only where assets are kept.
 const MAX_FILES_ANYWHERE: usize = 200;

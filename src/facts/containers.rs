@@ -6,8 +6,8 @@ use super::{Facts, layout};
 use crate::evidence::Link;
 use crate::parse::text::logical_lines;
 use crate::parse::{Node, shell};
-use crate::paths;
 use crate::pattern::{Captures, any_wildcard, regex};
+use crate::support::paths;
 
 pub(crate) struct Service<'a> {
     pub(crate) name: String,

@@ -7,8 +7,8 @@ use super::graph::Invocation;
 use crate::catalog::{Runner, Tool};
 use crate::evidence::Link;
 use crate::parse::text::numbered;
-use crate::paths;
 use crate::pattern::{regex, wildcard};
+use crate::support::paths;
 
 pub(crate) struct Dependency {
     /// In lower case, with `-` for `_`.

@@ -6,8 +6,8 @@ use super::apps::{App, Apps, Part, most};
 use super::builds::PROJECT_FILES;
 use super::{Facts, layout};
 use crate::catalog::Stack;
-use crate::paths;
 use crate::pattern::path_glob;
+use crate::support::paths;
 
 /// A stack with this many files in an app needs only 1% of the app's sources. With fewer it needs 10%.
 const MANY_FILES: usize = 10;

@@ -1,8 +1,8 @@
 //! What a path is, going by its name alone: excluded, vendored, source, test.
 
 use crate::catalog::Catalog;
-use crate::paths;
 use crate::pattern::any_wildcard;
+use crate::support::paths;
 
 const VENDORED: [&str; 4] = ["vendor", "node_modules", "third_party", "deps"];
 const TESTS: [&str; 3] = ["test", "tests", "__tests__"];

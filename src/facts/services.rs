@@ -6,8 +6,8 @@ use super::{Facts, layout};
 use crate::evidence::Link;
 use crate::parse::code::closing;
 use crate::parse::text::{line_at, numbered};
-use crate::paths;
 use crate::pattern::{Regex, any_wildcard, regex};
+use crate::support::paths;
 
 pub(crate) struct Driver {
     /// `database`, `cache`, `queue`, `mail` or `storage`.

@@ -8,8 +8,8 @@ use crate::catalog::{Extract, SettingsFile, Switch, Tool, ToolSettings};
 use crate::evidence::Link;
 use crate::parse::Format;
 use crate::parse::text::{line_around, line_at};
-use crate::paths;
 use crate::pattern::wildcard;
+use crate::support::paths;
 
 /// Why a configuration file earns nothing.
 pub(crate) struct Ineffective {

@@ -10,8 +10,8 @@ use super::{Facts, layout};
 use crate::evidence::Link;
 use crate::parse::code::string_literals;
 use crate::parse::text::{line_around, line_at};
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
+use crate::support::paths;
 
 /// Whether its name says that it holds tests, which may be those of the apps beside it.
 pub(super) fn is_test_directory(dir: &str) -> bool {

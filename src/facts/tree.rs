@@ -12,9 +12,9 @@ use super::shared::{ByFile, File, Read, Shared};
 use super::watch::Watch;
 use crate::evidence::Warning;
 use crate::parse::{Format, Node};
-use crate::paths;
 use crate::pattern::wildcard;
 use crate::snapshot::{Kind, Snapshot};
+use crate::support::paths;
 
 const MAX_SYMLINK_HOPS: usize = 16;
 

@@ -9,8 +9,8 @@ use super::Facts;
 use super::workspaces::Workspace;
 use crate::evidence::Link;
 use crate::parse::{Format, Node};
-use crate::paths;
 use crate::pattern::PathSet;
+use crate::support::paths;
 
 pub(crate) const JAVASCRIPT: &str = "typescript-javascript";
 const MAX_CONFIGS: usize = 500;

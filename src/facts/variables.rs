@@ -9,8 +9,8 @@ use crate::catalog::{Catalog, Stack};
 use crate::evidence::Link;
 use crate::parse::code::region_at;
 use crate::parse::text::{LineIndex, numbered};
-use crate::paths;
 use crate::pattern::{Match, any_wildcard, regex};
+use crate::support::paths;
 
 const MAX_PER_FILE: usize = 5000;
 const TOO_MANY: &str = "it names more than the limit of 5,000 variables; the rest are not read";

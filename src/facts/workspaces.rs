@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Facts, layout};
 use crate::catalog::{Extract, Stack};
 use crate::parse::code::{closing, string_literals};
-use crate::paths;
 use crate::pattern::{any_wildcard, is_glob, path_glob, regex};
+use crate::support::paths;
 
 pub(crate) const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
 

@@ -1,8 +1,8 @@
 //! The line ending that a new file must have to fit its repository.
 
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::{regex, wildcard};
+use crate::support::paths;
 
 /// Whether the formatter wants CRLF, and the files are stored with it and not converted by git.
 pub(super) fn stores_crlf(facts: &Facts<'_>) -> bool {

@@ -9,9 +9,9 @@ use crate::facts::Facts;
 use crate::facts::docs::is_page;
 use crate::facts::layout;
 use crate::parse::text::LineIndex;
-use crate::paths;
 use crate::secrets;
 use crate::snapshot::{Overlay, Snapshot};
+use crate::support::paths;
 
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(super) struct Patch {
@@ -158,5 +158,7 @@ fn lines_with_credentials(text: &str) -> BTreeSet<usize> {
 
 /// Whether a path or command can stand in a diff, a code span and a comment as it is.
 pub(super) fn is_plain(text: &str) -> bool {
-    crate::shown::printable(text) == text && !text.contains(['`', '"', '\\', '\u{fffd}']) && !text.contains("${{")
+    crate::report::shown::printable(text) == text
+        && !text.contains(['`', '"', '\\', '\u{fffd}'])
+        && !text.contains("${{")
 }

@@ -36,7 +36,8 @@ impl Git {
         let is_output =
             |path: &Path| path.is_file() && same_file::Handle::from_path(path).is_ok_and(|it| outputs.contains(&it));
         entries.retain(|(state, path)| {
-            !untouched.contains(*path) && !(*state == "?? " && is_output(&self.path.join(path)))
+            let is_own_output = *state == "?? " && is_output(&self.path.join(path));
+            !untouched.contains(*path) && !is_own_output
         });
         Ok(entries.into_iter().map(|(_, path)| path.to_owned()).collect())
     }

@@ -147,7 +147,7 @@ impl Api {
 
 /// It takes the usual proxy variables. It could not send a body again after a redirect, so `Api::send` follows those.
 fn transport() -> Result<reqwest::Client> {
-    crate::tls::install();
+    crate::support::tls::install();
     Ok(reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build()?)
 }
 

@@ -8,7 +8,7 @@ use base64::Engine;
 use super::event::Event;
 use super::runner::variable;
 use crate::git::Git;
-use crate::shown::printable;
+use crate::report::shown::printable;
 use crate::snapshot::work_tree_around;
 
 fn fetch(git: &Git, arguments: &[&str], commit: &str) -> Result<String> {

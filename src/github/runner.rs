@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 /// A larger summary is dropped whole.
 const MAX_SUMMARY_BYTES: usize = 1 << 20;

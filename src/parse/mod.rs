@@ -14,7 +14,7 @@ mod yaml;
 
 pub(crate) use node::{Node, Value};
 
-use crate::paths;
+use crate::support::paths;
 
 /// Deeper nesting than this is refused, which keeps every recursive reader off the end of the stack.
 const MAX_DEPTH: usize = 100;

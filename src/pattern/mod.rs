@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 pub(crate) use expression::{Captures, Match, Regex};
 
-use crate::paths;
+use crate::support::paths;
 
 /// A regular expression literal, compiled once.
 macro_rules! regex {

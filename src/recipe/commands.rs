@@ -2,7 +2,7 @@
 
 use super::quoted;
 use crate::catalog::Role;
-use crate::paths;
+use crate::support::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Purpose {

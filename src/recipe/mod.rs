@@ -23,8 +23,8 @@ pub(crate) use selection::{by_part, steps, steps_within};
 pub(crate) use version::{Standing, numbers};
 
 use crate::catalog::{self, Extract, Lockfiles};
-use crate::paths;
 use crate::pattern::Pattern;
+use crate::support::paths;
 
 const CATCH_ALL: &str = "catch-all";
 
@@ -37,6 +37,8 @@ pub(crate) struct Recipe {
     words: BTreeMap<String, Template>,
     /// The first whose file is there is in use, and else the first without files.
     managers: Vec<Manager>,
+    /// Files among which the stack's commands cannot choose, where one directory has several.
+    targets: Vec<String>,
     /// Whether a manager's file counts in any directory above, and not only at a workspace's root.
     looks_up: bool,
     /// The commands to name where no task or script does the job, for tools that the repository has.
@@ -82,6 +84,8 @@ pub(crate) struct Manager {
     lockfile_of: Lockfiles,
     files: Vec<String>,
     matches: Option<Pattern>,
+    /// A file that must lie beside it, as a wrapper script cannot start without its own files.
+    needs: Option<String>,
     words: BTreeMap<String, Template>,
     /// The steps that set it up on GitHub Actions.
     pub(crate) setup: Vec<SetupStep>,

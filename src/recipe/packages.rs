@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::catalog::{Reach, Stack};
 use crate::facts::apps::Part;
 use crate::facts::{Facts, layout};
-use crate::paths;
+use crate::support::paths;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Weight {

@@ -8,8 +8,8 @@ use super::{Manager, Recipe, python};
 use crate::catalog::Tool;
 use crate::facts::apps::Part;
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 pub(crate) struct Project<'f, 'a> {
     pub(crate) facts: &'f Facts<'a>,
@@ -80,7 +80,10 @@ impl<'f, 'a> Project<'f, 'a> {
             dirs.reverse();
         }
         let found = recipe.managers.iter().find_map(|manager| {
-            let is_marker = |path: &&str| manager.matches.as_ref().is_none_or(|it| it.is_match(&facts.tree.text(path)));
+            let is_marker = |path: &&str| {
+                manager.matches.as_ref().is_none_or(|it| it.is_match(&facts.tree.text(path)))
+                    && manager.needs.as_ref().is_none_or(|it| facts.tree.file_at(paths::parent(path), it).is_some())
+            };
             let marker =
                 dirs.iter().find_map(|dir| facts.tree.find_all(dir, &manager.markers()).into_iter().find(is_marker));
             Some((manager, marker?))
@@ -108,6 +111,9 @@ impl<'f, 'a> Project<'f, 'a> {
         add("sole_tests", tests.filter(|name| self.has_all_tests_in(name)).cloned());
         let has_manager_field = tree.data(&paths::child(self.top, "package.json"))["packageManager"].exists();
         add("unless_declared", (!has_manager_field).then(String::new));
+        let targets: BTreeSet<&str> =
+            tree.find_all(self.top, &self.recipe.targets).into_iter().map(paths::stem).collect();
+        add("unless_ambiguous", (targets.len() < 2).then(String::new));
         let composer = tree.data(&paths::child(self.root, "composer.json"));
         add(
             "bin",

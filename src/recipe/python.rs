@@ -3,8 +3,8 @@
 use super::quoted;
 use crate::catalog::Role;
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 fn is_for_development(name: &str) -> bool {
     regex!(r"(?i)^(?:dev\w*|tests?|testing|lint\w*|typing|types|mypy)$").is_match(name)

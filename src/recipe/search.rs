@@ -5,8 +5,8 @@ use super::{Project, Purpose, Recipe, Step, Usual, quoted};
 use crate::catalog::{BuildStep, Reach, Role, Tool};
 use crate::facts::graph::{Invocation, Kind, locate};
 use crate::facts::tasks::Runner;
-use crate::paths;
 use crate::rubric::has_what_it_needs;
+use crate::support::paths;
 
 /// Where a command will be typed.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use super::changes::{merged, message};
 use super::{ChangeKind, Finding, Report};
 use crate::catalog::Group;
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 /// GitHub shows this many of each severity from one step, and drops the rest without a word.
 const PER_SEVERITY: usize = 10;

@@ -10,9 +10,9 @@ use super::{AppReport, AppVerdict, Finding, Item, Report, SCHEMA, Score, SignalR
 use crate::catalog::{Scope, Signal};
 use crate::evidence::{Link, Location, short_hash, shorten};
 use crate::facts::Facts;
-use crate::paths;
 use crate::rubric::judgement::{Judgement, State, Topic, all_pass, by_app, of_signal, ratio};
 use crate::rubric::{Cause, Gap, Judgements, Proof, unread};
+use crate::support::paths;
 
 const MAX_EVIDENCE: usize = 20;
 

@@ -6,7 +6,7 @@ use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM, GOOD};
 use super::{Change, ChangeKind, Finding, Report};
 use crate::evidence::list;
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 const MAX_LISTED: usize = 20;
 

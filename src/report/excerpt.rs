@@ -4,7 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::evidence::Link;
 use crate::parse::text::decode;
-use crate::shown::printable;
+use crate::report::shown::printable;
 use crate::snapshot::Snapshot;
 
 /// No lines where the link marks nothing in its line, or where that line holds a credential.

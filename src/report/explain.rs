@@ -6,8 +6,8 @@ use super::{Finding, Report, SignalReport};
 use crate::catalog::{Catalog, Group, Signal};
 use crate::config;
 use crate::evidence::{Link, Location};
+use crate::report::shown::printable;
 use crate::rubric::judgement::{self, Judgement};
-use crate::shown::printable;
 use crate::snapshot::Snapshot;
 
 const WIDTH: usize = 100;

@@ -7,7 +7,7 @@ use super::markdown::{escape, prose};
 use super::text::{BAD, BOLD, DIM, GOOD};
 use crate::catalog::Group;
 use crate::evidence::list;
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Branch {

@@ -9,8 +9,8 @@ use super::text::{BAD, BOLD, DIM};
 use super::{Report, SignalReport};
 use crate::catalog::Group;
 use crate::evidence::list;
+use crate::report::shown::printable;
 use crate::rubric::Cause;
-use crate::shown::printable;
 
 pub(crate) const SCHEMA: &str = "readylint.fleet.v1";
 
@@ -142,7 +142,7 @@ impl Fleet {
     }
 
     pub(crate) fn to_json(&self) -> String {
-        crate::shown::json(self)
+        crate::report::shown::json(self)
     }
 
     pub(crate) fn text(&self) -> String {

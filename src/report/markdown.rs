@@ -3,7 +3,7 @@
 use super::{Finding, Report};
 use crate::catalog::Group;
 use crate::evidence::list;
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 /// Text from a repository as inert Markdown: no markup, no HTML, no table cell, no mention and no link.
 pub(crate) fn escape(text: &str) -> String {

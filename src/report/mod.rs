@@ -14,6 +14,7 @@ mod notes;
 mod rationale;
 pub(crate) mod sarif;
 mod score;
+pub(crate) mod shown;
 pub(crate) mod text;
 
 use std::collections::BTreeMap;
@@ -272,7 +273,7 @@ impl Report {
     /// All 30 signals stay whatever the group, since they are what the score is computed from.
     pub(crate) fn to_json(&self, group: Option<Group>) -> String {
         let findings = self.findings.iter().filter(|finding| self.is_listed(finding, group)).cloned().collect();
-        crate::shown::json(&Self { findings, ..self.clone() })
+        crate::report::shown::json(&Self { findings, ..self.clone() })
     }
 }
 

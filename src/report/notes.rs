@@ -7,8 +7,8 @@ use jiff::civil::Date;
 use crate::config;
 use crate::evidence::list;
 use crate::facts::Facts;
-use crate::paths;
 use crate::rubric::unread;
+use crate::support::paths;
 
 pub(super) fn notes(facts: &Facts<'_>, as_of: Date) -> Vec<String> {
     let mut notes = Vec::new();

@@ -35,7 +35,7 @@ pub(crate) fn render(report: &Report, catalog: &Catalog, group: Option<Group>) -
             "results": results.take(MAX_RESULTS).collect::<Vec<_>>(),
         }],
     });
-    crate::shown::json(&log)
+    crate::report::shown::json(&log)
 }
 
 fn result(report: &Report, finding: &Finding, level: &str) -> Option<Value> {

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::{ChangeKind, Finding, Gate, Report, SignalReport, changes, fixes};
 use crate::catalog::Group;
 use crate::evidence::{list, shorten};
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();

@@ -7,8 +7,8 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
+use crate::support::paths;
 
 pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what: Option<&str>) -> Attempt {
     let is_meant =

@@ -9,8 +9,8 @@ use crate::facts::settings::Ineffective;
 use crate::facts::{Facts, syntax_of};
 use crate::parse::text::{line_around, line_at};
 use crate::parse::{Format, Node};
-use crate::paths;
 use crate::pattern::any_wildcard;
+use crate::support::paths;
 
 pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &FileClause) -> Attempt {
     let files = candidates(facts, part, clause);

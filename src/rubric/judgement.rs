@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::outcome::{Cause, Gap, Outcome, Proof};
 use crate::catalog::Stack;
 use crate::evidence::Link;
-use crate::paths;
+use crate::support::paths;
 
 /// What a judgement is about. With nothing but a signal, it is about the whole repository.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

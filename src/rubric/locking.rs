@@ -7,7 +7,7 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::dependencies::Dependency;
-use crate::paths;
+use crate::support::paths;
 
 pub(crate) enum Locking {
     /// It has no dependencies.

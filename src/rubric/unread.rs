@@ -8,8 +8,8 @@ use crate::catalog::Signal;
 use crate::evidence::short_hash;
 use crate::facts::Facts;
 use crate::facts::ci::Unknown;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,11 +27,21 @@ pub(crate) struct Unread {
     pub(crate) line: usize,
     /// A pipeline has one for each event that starts it, made of its name and inputs and not of its place.
     pub(crate) fingerprints: Vec<String>,
+    /// The one signal that it can bear on, where its name tells what it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) signal: Option<String>,
+}
+
+impl Unread {
+    pub(crate) fn bears_on(&self, signal: &str) -> bool {
+        self.signal.as_deref().is_none_or(|only| only == signal)
+    }
 }
 
 /// Turns each failure whose answer may lie in something unread into an undetermined one.
 pub(super) fn mark_hidden(facts: &Facts<'_>, signal: &Signal, judgements: &mut [Judgement]) {
-    let (unreadable, has_unread_pipeline) = (facts.tree.unreadable(), pipelines(facts).next().is_some());
+    let unreadable = facts.tree.unreadable();
+    let has_unread_pipeline = pipelines(facts).any(|it| sole_signal(facts, it).is_none_or(|only| only == signal.id));
     for judgement in judgements {
         let Some(gap) = judgement.state.gap() else { continue };
         // Only the signals that search the sources can have missed something in a source file.
@@ -56,24 +66,47 @@ pub(crate) fn list(facts: &Facts<'_>) -> Vec<Unread> {
     let mut unread = Vec::new();
     for path in facts.tree.unreadable() {
         let fingerprints = vec![short_hash(&[path])];
-        unread.push(Unread { kind: UnreadKind::File, path: path.to_owned(), line: 1, fingerprints });
+        unread.push(Unread { kind: UnreadKind::File, path: path.to_owned(), line: 1, fingerprints, signal: None });
     }
-    for Unknown { link, events, arguments } in pipelines(facts) {
+    for pipeline in pipelines(facts) {
+        let Unknown { link, events, arguments } = pipeline;
+        let signal = sole_signal(facts, pipeline).map(str::to_owned);
         let events = [("pull request", events.on_pull_requests()), ("push", events.on_pushes())];
         let started_by = events.into_iter().filter(|(_, starts)| *starts);
         let fingerprints = started_by.map(|(event, _)| short_hash(&[event, &link.text, arguments])).collect();
-        unread.push(Unread { kind: UnreadKind::Pipeline, path: link.path.clone(), line: link.line, fingerprints });
+        unread.push(Unread {
+            kind: UnreadKind::Pipeline,
+            path: link.path.clone(),
+            line: link.line,
+            fingerprints,
+            signal,
+        });
     }
     unread
 }
 
-/// A pipeline from elsewhere that labels, releases or triages cannot be what a signal was looking for.
+/// A pipeline from elsewhere that labels, releases or checks prose cannot be what a signal was looking for.
 pub(crate) fn pipelines<'f>(facts: &'f Facts<'_>) -> impl Iterator<Item = &'f Unknown> {
-    facts.ci().unknown.iter().filter(|unknown| {
     let chore = regex!(
-        r"(?i)release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|auto-?merge|changelog|notify|docs"
+        r"(?ix) release|publish|deploy|label|stale|triage|issue|depend[ae]|renovate|scorecard|slsa|\bcla\b|title|auto-?merge
+        |changelog|notify|docs|commit.?lint|markdown|spell|\blinks?\b|secret|licen[sc]e|actionlint"
     );
+    facts.ci().unknown.iter().filter(move |unknown| {
         let name = paths::name(&unknown.link.text);
-        !chore.is_match(name) || regex!(r"(?i)build|test|lint|verify|\bci\b").is_match(name)
+        !chore.is_match(name) || names_a_check(name)
     })
+}
+
+fn names_a_check(name: &str) -> bool {
+    let rest = regex!(r"(?i)(?:commit|markdown|action).?lint|@.*|\.gitlab-ci\.").replace_all(name, " ");
+    regex!(r"(?i)build|test|lint|verify|\bci\b").is_match(&rest)
+}
+
+fn sole_signal<'f>(facts: &'f Facts<'_>, pipeline: &Unknown) -> Option<&'f str> {
+    let name = paths::name(&pipeline.link.text);
+    if names_a_check(name) {
+        return None;
+    }
+    let signal = facts.catalog.signals.iter().find(|it| it.pipelines.as_ref().is_some_and(|it| it.is_match(name)))?;
+    Some(&signal.id)
 }

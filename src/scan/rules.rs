@@ -7,9 +7,9 @@ use crate::config::{Config, FILE};
 use crate::facts::Facts;
 use crate::facts::shared::Shared;
 use crate::facts::tree::Tree;
-use crate::paths;
 use crate::pattern::{path_glob, regex};
 use crate::snapshot::Snapshot;
+use crate::support::paths;
 
 /// The configuration of a tree, and the catalog with the stacks that it adds.
 pub(crate) struct Rules {

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::channel::Channel;
 use super::fetch::USER_AGENT;
-use crate::children::{end_with_children, is_interrupted};
+use crate::support::children::{end_with_children, is_interrupted};
 
 const PROGRAMS: [&str; 6] =
     ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "chrome.exe"];

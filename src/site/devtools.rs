@@ -13,8 +13,8 @@ use super::channel::Channel;
 use super::chromium::{Chromium, STARTUP};
 use super::fetch::Fetcher;
 use super::relay::Relay;
-use crate::children::is_interrupted;
 use crate::pattern::{Captures, regex};
+use crate::support::children::is_interrupted;
 
 pub(super) struct Browser<'b> {
     channel: Channel,

@@ -129,7 +129,7 @@ pub(super) struct Fetcher {
 impl Fetcher {
     /// The given address may redirect to another host once. That host is then the site.
     pub(super) fn enter(given: &Url, timeout: Duration) -> Result<Self> {
-        crate::tls::install();
+        crate::support::tls::install();
         let builder = || Client::builder().user_agent(USER_AGENT).redirect(reqwest::redirect::Policy::none());
         let clients = [builder().build()?, builder().no_proxy().build()?];
         let (home, given) = (address::without_secrets(given), given.clone());

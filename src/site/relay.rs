@@ -33,7 +33,7 @@ pub(super) struct Relay {
 impl Relay {
     pub(super) fn new() -> Result<Self> {
         let (sender, answers) = channel();
-        Ok(Self { pool: crate::threads::pool(Some(CONCURRENCY))?, sender: Arc::new(sender), answers })
+        Ok(Self { pool: crate::support::threads::pool(Some(CONCURRENCY))?, sender: Arc::new(sender), answers })
     }
 
     /// Starts to GET what the browser has paused on. A redirect goes back to the browser, and so is vetted too.

@@ -13,8 +13,8 @@ use super::devtools::Browser;
 use super::documents::items;
 use super::fetch::Fetcher;
 use super::page::Role;
-use crate::children::{Interruptible, is_interrupted};
 use crate::site_options::Options;
+use crate::support::children::{Interruptible, is_interrupted};
 
 const SCHEMA: &str = "readylint.rendered.v1";
 
@@ -92,7 +92,7 @@ impl Snapshot {
     }
 
     pub(super) fn save(&self, file: &Path) -> Result<()> {
-        crate::files::write(file, &crate::shown::json(self))
+        crate::files::write(file, &crate::report::shown::json(self))
     }
 
     pub(super) fn take(fetcher: &Fetcher, options: &Options) -> Result<Self> {

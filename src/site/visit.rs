@@ -61,7 +61,7 @@ impl Site {
         let prober = Prober::new(Fetcher::enter(&given, timeout)?);
         let entrance = prober.fetcher.get(&prober.fetcher.home, Accept::Anything).map_err(|it| anyhow!("{it}"))?;
         sign_in::refuse(&given, &entrance.url, entrance.page.as_ref())?;
-        let pool = crate::threads::pool(Some(CONCURRENCY))?;
+        let pool = crate::support::threads::pool(Some(CONCURRENCY))?;
         let mut site = pool.install(|| gather(&prober, entrance, options.max_pages))?;
         site.ensure_readable()?;
         let take =

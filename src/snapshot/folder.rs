@@ -61,7 +61,8 @@ impl FolderSnapshot {
 }
 
 fn is_behind_symlink(root: &Path, path: &str) -> bool {
-    crate::paths::upward(crate::paths::parent(path)).any(|dir| !dir.is_empty() && root.join(dir).is_symlink())
+    crate::support::paths::upward(crate::support::paths::parent(path))
+        .any(|dir| !dir.is_empty() && root.join(dir).is_symlink())
 }
 
 /// `None` for directories, and for pipes and devices, which a read could block on.

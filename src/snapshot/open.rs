@@ -119,5 +119,7 @@ fn is_part_of(folder: &Path, store: &dyn Store) -> bool {
     let root = store.places().work_tree.as_ref().and_then(|root| root.canonicalize().ok());
     let Some(root) = root.filter(|root| folder.starts_with(root)) else { return true };
     let path = store::inside(&root, folder);
-    path.is_empty() || crate::paths::is_within(&path, ".git") || store::is_tracked(store, &path).unwrap_or_default()
+    path.is_empty()
+        || crate::support::paths::is_within(&path, ".git")
+        || store::is_tracked(store, &path).unwrap_or_default()
 }

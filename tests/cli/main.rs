@@ -13,6 +13,7 @@ mod fix;
 mod fleet;
 mod hook;
 mod interface;
+mod layers;
 mod layouts;
 mod limits;
 #[cfg(feature = "online")]

@@ -14,8 +14,8 @@ use serde::Serialize;
 use crate::catalog::PackageManager;
 use crate::facts::{Facts, layout};
 use crate::parse::{Format, Node, ParseError};
-use crate::paths;
 use crate::pattern::any_wildcard;
+use crate::support::paths;
 
 #[derive(Serialize)]
 pub(super) struct Inventory<'a> {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Lockfile, Packages, asked_by, require, split_name};
 use crate::parse::{Format, Node, ParseError};
-use crate::paths;
+use crate::support::paths;
 
 const FOLDER: &str = "node_modules/";
 

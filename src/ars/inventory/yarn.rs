@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Lockfile, NODE, Packages, asked_by, refused, split_name};
 use crate::parse::{Format, Node, ParseError};
-use crate::paths;
+use crate::support::paths;
 
 pub(super) fn read(lockfile: &Lockfile<'_, '_>) -> Result<Packages, ParseError> {
     if lockfile.text.lines().any(|line| line.starts_with("__metadata:")) {

@@ -8,8 +8,8 @@ use crate::ars::measurement::Measurement;
 use crate::evidence::{Link, list};
 use crate::facts::{Facts, layout, syntax_of};
 use crate::parse::Node;
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
+use crate::support::paths;
 
 const CARDS: [&str; 6] =
     ["*server-card*.json", "*server_card*.json", "mcp.json", "mcp-tools.json", "webmcp.json", "webmcp"];

@@ -8,8 +8,8 @@ use crate::evidence::Link;
 use crate::facts::ci::{Environment, Events};
 use crate::facts::graph::{CommandLine, flag_values, locate};
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::{Pattern, any_wildcard, wildcard};
+use crate::support::paths;
 
 pub(super) struct Run<'r> {
     /// A program and its arguments. Empty for an action.

@@ -8,8 +8,8 @@ use crate::catalog::Lockfiles;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::text::line_at;
-use crate::paths;
 use crate::pattern::{Pattern, regex};
+use crate::support::paths;
 
 /// Its numbers, from the major one.
 type Version = Vec<u32>;

@@ -15,9 +15,9 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::dependencies::Dependency;
 use crate::facts::graph::{CommandLine, flag_values, has_flag, is_unknown, locate};
-use crate::paths;
 use crate::pattern::{Pattern, regex};
 use crate::rubric;
+use crate::support::paths;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

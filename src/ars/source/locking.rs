@@ -10,9 +10,9 @@ use crate::catalog::Stack;
 use crate::evidence::{Link, list};
 use crate::facts::{Facts, layout};
 use crate::parse::Format;
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::{self, Locking};
+use crate::support::paths;
 
 /// One stack's manifests in one directory, with sources or without.
 pub(super) struct Project<'a> {

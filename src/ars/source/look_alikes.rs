@@ -12,7 +12,7 @@ use crate::ars::measurement::Measurement;
 use crate::ars::registry::embedded;
 use crate::evidence::Link;
 use crate::facts::Facts;
-use crate::paths;
+use crate::support::paths;
 
 /// Shorter names are one letter away from too many honest ones.
 const MIN_LENGTH: usize = 5;

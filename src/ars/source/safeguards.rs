@@ -11,8 +11,8 @@ use crate::ars::registry::embedded;
 use crate::evidence::Link;
 use crate::facts::{Facts, layout};
 use crate::parse::Node;
-use crate::paths;
 use crate::pattern::{Pattern, any_wildcard, regex};
+use crate::support::paths;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

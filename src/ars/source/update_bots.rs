@@ -5,8 +5,8 @@ use super::locking::Project;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::{Format, Node};
-use crate::paths;
 use crate::pattern::wildcard;
+use crate::support::paths;
 
 /// Renovate reads the first that it finds.
 const RENOVATE_FILES: [&str; 5] =

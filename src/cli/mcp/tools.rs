@@ -12,8 +12,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::answers;
-use crate::shown::{self, printable};
-use crate::threads;
+use crate::report::shown::{self, printable};
+use crate::support::threads;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -6,8 +6,8 @@ use super::BuildFile;
 use crate::facts::Facts;
 use crate::facts::workspaces::GRADLE_SETTINGS;
 use crate::parse::code::{blank, closing_brace, string_literals};
-use crate::paths;
 use crate::pattern::{Captures, has_word, regex};
+use crate::support::paths;
 
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 

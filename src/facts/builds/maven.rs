@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::BuildFile;
 use crate::facts::Facts;
 use crate::parse::code::blank;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 /// Maven runs these without being asked, so managing them is enough to configure them.
 const DEFAULT_PLUGINS: [&str; 2] = ["maven-compiler-plugin", "maven-surefire-plugin"];

@@ -4,8 +4,8 @@ use super::BuildFile;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::code::blank;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 pub(crate) const PROJECT_FILES: [&str; 3] = ["*.csproj", "*.fsproj", "*.vbproj"];
 

@@ -167,7 +167,8 @@ impl<'a> Facts<'a> {
                 ".woodpecker/*.y*ml",
                 ".cirrus.yml",
             ];
-            for path in self.tree.find_all("", &others) {
+            let has_content = |path: &&'a str| !self.code(path).trim().is_empty();
+            for path in self.tree.find_all("", &others).into_iter().filter(has_content) {
                 ci.files.push(path);
                 let link = Link::new(path, 1, "a CI provider that is not read");
                 let events = Events::only(Event::PullRequest).with(Event::DefaultPush);
@@ -241,7 +242,7 @@ fn variables(node: &Node) -> Environment {
 fn shell_of(command: &str) -> ShellOptions {
     const SHELLS: [&str; 8] = ["bash", "sh", "zsh", "dash", "ash", "pwsh", "powershell", "cmd"];
     let words: Vec<&str> = command.split_whitespace().collect();
-    match words.iter().position(|word| SHELLS.contains(&crate::paths::stem(word))) {
+    match words.iter().position(|word| SHELLS.contains(&crate::support::paths::stem(word))) {
         Some(start) => ShellOptions::of_command(words[start..].iter().copied()),
         // A wrapper such as `msys2 {0}` sets options of its own, so no failure is called lost in it.
         None => ShellOptions::STRICT,

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::paths;
 use crate::pattern::{is_glob, path_glob};
+use crate::support::paths;
 
 /// The last rule that matches a file decides.
 #[derive(Debug, PartialEq)]

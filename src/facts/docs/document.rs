@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{DocCommand, commands, markdown, plain};
 use crate::evidence::Link;
-use crate::paths;
 use crate::pattern::{Regex, regex};
+use crate::support::paths;
 
 const MAX_COMMANDS: usize = 5000;
 const MAX_HEADINGS: usize = 5000;

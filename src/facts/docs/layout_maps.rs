@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Document;
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 pub(crate) struct Mention<'a> {
     pub(crate) path: &'a str,

@@ -24,8 +24,8 @@ pub(crate) use document::{Document, Section};
 use super::{Facts, layout};
 use crate::evidence::Link;
 use crate::parse::text::{line_at, numbered};
-use crate::paths;
 use crate::pattern::{any_wildcard, regex, wildcard, word_offsets};
+use crate::support::paths;
 
 const INSTRUCTION_FILES: [&str; 12] = [
     "AGENTS.md",

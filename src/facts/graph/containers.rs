@@ -4,7 +4,7 @@ use super::arguments::{line, split_flags};
 use super::walker::{Shell, Walker};
 use crate::catalog::Program;
 use crate::facts::containers::{Service, split_image};
-use crate::paths;
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_in_container(&mut self, words: &[String], program: &Program, shell: &Shell<'a>) -> bool {

@@ -12,8 +12,8 @@ use crate::facts::layout;
 use crate::facts::tasks::hooks::PRE_COMMIT_FILES;
 use crate::facts::tasks::{Runner, ShellText};
 use crate::parse::{Node, shell};
-use crate::paths;
 use crate::pattern::{any_wildcard, has_word, regex};
+use crate::support::paths;
 
 const SCRIPT_FOLDERS: [&str; 8] = ["bin", "script", "scripts", "tools", "hack", "ci", ".ci", "dev"];
 

@@ -3,9 +3,9 @@
 use super::walker::{Shell, Walker};
 use super::{ROOT, is_unknown, locate};
 use crate::parse::shell::{Part, Statement, Word};
-use crate::paths;
 use crate::pattern::is_glob;
 use crate::secrets::is_held_by;
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     /// The words that one written word becomes.

@@ -39,7 +39,7 @@ use super::tasks::hooks::FileFilter;
 use super::tasks::{Runner, ShellText};
 use crate::catalog::{Role, Tool};
 use crate::evidence::Link;
-use crate::paths;
+use crate::support::paths;
 
 /// Stands for the checkout's absolute path, so that `$PWD` and `$(dirname "$0")` can be followed.
 pub(crate) const ROOT: &str = "/@";

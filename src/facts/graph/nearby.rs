@@ -8,8 +8,8 @@ use super::{Invocation, Kind, Origin};
 use crate::catalog::{Reach, Role, Tool};
 use crate::facts::Facts;
 use crate::facts::test_files::is_test_directory;
-use crate::paths;
 use crate::pattern::is_glob;
+use crate::support::paths;
 
 /// By directory, the invocations that can bear on the apps at and below it. Those of the root can bear on any.
 pub(crate) type ByDirectory = HashMap<String, Vec<usize>>;

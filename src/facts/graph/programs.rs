@@ -74,8 +74,10 @@ impl<'a> Walker<'_, 'a> {
         }
         let (arguments, runs_no_tests) = (words[1..].join(" "), command.runs_no_tests());
         let matches = |tool: &&Tool| {
-            !(tool.is_added && grammar().is_utility(&words[0]))
-                && !(runs_no_tests && tool.has_role(Role::Test))
+            let claims_a_utility = tool.is_added && grammar().is_utility(&words[0]);
+            let is_idle = runs_no_tests && tool.has_role(Role::Test);
+            !claims_a_utility
+                && !is_idle
                 && tool.command_patterns().iter().any(|pattern| matched_length(pattern, words, tool).is_some())
                 && tool.when.as_ref().is_none_or(|pattern| pattern.is_match(&arguments))
                 && !tool.unless.as_ref().is_some_and(|pattern| pattern.is_match(&arguments))

@@ -5,8 +5,8 @@ use super::programs::program_name;
 use super::walker::{Shell, Walker};
 use crate::catalog::{Role, Tool};
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::any_wildcard;
+use crate::support::paths;
 
 impl Facts<'_> {
     /// Where a path names a program that each project commits for itself, such as `manage.py`: the project's directory.

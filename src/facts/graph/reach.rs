@@ -10,8 +10,8 @@ use crate::catalog::{Reach, Role, Tool, grammar};
 use crate::facts::apps::Part;
 use crate::facts::{Facts, Memo, layout};
 use crate::parse::code::string_literals;
-use crate::paths;
 use crate::pattern::{IgnoreRules, PathSet, is_glob, regex};
+use crate::support::paths;
 
 /// What has been worked out for one invocation. Tools and parts never move, so their addresses name them.
 #[derive(Default)]

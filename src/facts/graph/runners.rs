@@ -5,8 +5,8 @@ use super::walker::{Shell, Walker};
 use super::{is_unknown, purpose_of};
 use crate::catalog::{Program, Role, Takes, TaskCall, grammar};
 use crate::facts::tasks::Runner;
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_task_runner(&mut self, words: &[String], program: &Program, shell: &Shell<'a>) -> bool {

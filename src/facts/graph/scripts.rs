@@ -7,8 +7,8 @@ use super::{Kind, locate};
 use crate::catalog::grammar;
 use crate::facts::tasks::{ShellText, embedded};
 use crate::parse::shell::ShellOptions;
-use crate::paths;
 use crate::pattern::{IgnoreRules, regex};
+use crate::support::paths;
 
 /// Whether a path is one that an install or a build creates.
 fn is_generated(path: &str) -> bool {

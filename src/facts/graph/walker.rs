@@ -15,7 +15,7 @@ use crate::facts::tasks::ShellText;
 use crate::facts::tasks::hooks::FileFilter;
 use crate::facts::{Facts, Memo};
 use crate::parse::shell::{Block, Command, Dialect, Script, ShellOptions};
-use crate::paths;
+use crate::support::paths;
 
 /// How deep calls are followed.
 pub(super) const MAX_CALL_DEPTH: usize = 32;

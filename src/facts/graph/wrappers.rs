@@ -4,8 +4,8 @@ use super::arguments::{flag_values, has_flag, line, split_flags};
 use super::is_unknown;
 use super::walker::{Shell, Walker};
 use crate::catalog::{Program, Wrapper, grammar};
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 /// A command line that fits one of its program's wrappers.
 struct Wrapped<'w> {

@@ -4,8 +4,8 @@ use super::{RuleState, stated};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::{has_word, regex, wildcard};
+use crate::support::paths;
 
 /// Every key that applies to the part's sources with its value as the link's text, the one that wins last.
 pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, Link)> {

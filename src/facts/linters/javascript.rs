@@ -5,8 +5,8 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::parse::Node;
-use crate::paths;
 use crate::pattern::{PathSet, has_word, regex, wildcard};
+use crate::support::paths;
 
 const MAX_CONFIGS: usize = 50;
 const SUFFIXES: [&str; 10] =

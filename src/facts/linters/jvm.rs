@@ -4,8 +4,8 @@ use super::{RuleState, by_default, stated};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::{any_wildcard, regex, wildcard};
+use crate::support::paths;
 
 /// The committed files with one of the extensions that the build names, or else those at the tool's default places.
 fn configs<'a>(facts: &Facts<'a>, part: &Part<'a>, extensions: &[&str], defaults: &[&str]) -> Vec<&'a str> {

@@ -95,7 +95,7 @@ pub(super) fn phpstan<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rul
         pending.extend(
             regex!(r"-\s*(\S+\.neon\S*)")
                 .captures_iter(&code)
-                .filter_map(|it| facts.tree.file_at(crate::paths::parent(path), &it[1])),
+                .filter_map(|it| facts.tree.file_at(crate::support::paths::parent(path), &it[1])),
         );
     }
     let least: u8 = rule.strip_prefix("level ")?.parse().ok()?;

@@ -6,7 +6,7 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::flag_values;
 use crate::parse::Node;
-use crate::paths;
+use crate::support::paths;
 
 const MAX_EXTENDS: usize = 20;
 

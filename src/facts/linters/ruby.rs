@@ -5,7 +5,7 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::parse::Node;
-use crate::paths;
+use crate::support::paths;
 
 const MAX_CONFIGS: usize = 50;
 

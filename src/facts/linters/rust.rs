@@ -11,8 +11,8 @@ use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
 use crate::parse::Format;
 use crate::parse::text::line_at;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Level {

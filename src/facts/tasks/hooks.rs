@@ -6,8 +6,8 @@ use super::ShellText;
 use crate::facts::Facts;
 use crate::facts::graph::ROOT;
 use crate::parse::{Node, shell};
-use crate::paths;
 use crate::pattern::{Regex, compile, path_glob, regex};
+use crate::support::paths;
 
 pub(crate) const PRE_COMMIT_FILES: [&str; 3] = [".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"];
 pub(crate) const GIT_HOOKS: [&str; 4] = ["pre-commit", "pre-push", "commit-msg", "pre-merge-commit"];

@@ -8,8 +8,8 @@ use crate::facts::graph::ROOT;
 use crate::parse::code::string_literals;
 use crate::parse::shell::ShellOptions;
 use crate::parse::text::logical_lines;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     // Each file with the prefix of its recipes' names and their directory.

@@ -11,8 +11,8 @@ use crate::facts::loss::Loss;
 use crate::parse::code::closing;
 use crate::parse::shell::ShellOptions;
 use crate::parse::text::logical_lines;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 const MAX_DEPTH: usize = 20;
 

@@ -4,7 +4,7 @@ use super::{ShellText, Task, TaskFile};
 use crate::facts::Facts;
 use crate::parse::shell::ShellOptions;
 use crate::parse::{Format, Node, shell};
-use crate::paths;
+use crate::support::paths;
 
 /// Reads a map from names to a command, a list of commands, or a table with one under a usual key.
 pub(super) fn table(tasks: &Node, prefix: &str, file: &mut TaskFile<'_>) {

@@ -18,8 +18,8 @@ use super::loss::Loss;
 pub(crate) use crate::catalog::Runner;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
-use crate::paths;
 use crate::pattern::wildcard;
+use crate::support::paths;
 
 const MAX_TASKS: usize = 5000;
 

@@ -6,8 +6,8 @@ use crate::facts::graph::ROOT;
 use crate::facts::loss::Loss;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 const MAX_FILES: usize = 200;
 

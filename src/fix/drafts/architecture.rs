@@ -6,7 +6,7 @@ use super::markdown::{Page, code};
 use super::{Draft, Ground, descriptions};
 use crate::facts::layout;
 use crate::fix::patch::Patch;
-use crate::paths;
+use crate::support::paths;
 
 const MAX_LINES: usize = 40;
 

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::{Ground, remedies};
 use crate::catalog::{Scope, Signal};
 use crate::evidence::list;
-use crate::paths;
 use crate::recipe::{Action, Weight};
 use crate::report::Finding;
+use crate::support::paths;
 
 const MAX_ITEMS: usize = 20;
 

@@ -5,8 +5,8 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use super::markdown::inert;
 use crate::facts::Facts;
 use crate::facts::docs::as_seen;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 const MANIFESTS: [&str; 6] = ["package.json", "Cargo.toml", "pyproject.toml", "composer.json", "pom.xml", "*.csproj"];
 const KEYS: [&str; 5] = [

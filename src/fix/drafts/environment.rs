@@ -9,9 +9,9 @@ use crate::catalog::Signal;
 use crate::facts::variables::is_env_example;
 use crate::facts::{Facts, layout};
 use crate::fix::patch::Patch;
-use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{self, Purpose, quoted};
+use crate::support::paths;
 
 /// Commented names, so that a copy of the file overrides no default.
 pub(super) fn example(ground: &Ground<'_, '_>, signal: &Signal) -> Option<Draft> {

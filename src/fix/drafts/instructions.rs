@@ -8,9 +8,9 @@ use crate::catalog::Signal;
 use crate::facts::apps::App;
 use crate::facts::layout;
 use crate::fix::patch::Patch;
-use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{self, Purpose, Seat, Step};
+use crate::support::paths;
 
 const MAX_COMMANDS: usize = 20;
 const MAX_DEPTH: usize = 3;

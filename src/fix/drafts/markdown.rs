@@ -40,7 +40,7 @@ pub(super) fn inert(sentence: &str) -> Option<String> {
     let words = sentence.split_whitespace().map(word).collect::<Option<Vec<_>>>()?;
     Some(words.join(" ")).filter(|text| {
         text.starts_with(|it: char| it.is_alphabetic() || it == '`' || it == '.')
-            && crate::shown::printable(sentence) == sentence
+            && crate::report::shown::printable(sentence) == sentence
     })
 }
 

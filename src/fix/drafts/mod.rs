@@ -21,9 +21,9 @@ use super::patch::Patch;
 use crate::catalog::{Scope, Signal};
 use crate::facts::Facts;
 use crate::facts::docs::count_invisible;
-use crate::paths;
 use crate::recipe::Project;
 use crate::report::Report;
+use crate::support::paths;
 
 /// A tree, with its verdicts.
 pub(super) struct Ground<'g, 'a> {

@@ -7,10 +7,10 @@ use super::{Draft, Ground, NewCheck, gitlab};
 use crate::catalog::{Role, Signal};
 use crate::fix::patch::{Patch, is_plain};
 use crate::parse::Format;
-use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{self, Project, Purpose, Seat, Weight};
 use crate::rubric::{LIMIT_MINUTES, pull_request_jobs};
+use crate::support::paths;
 
 const WORKFLOWS: &str = ".github/workflows";
 const GITLAB: &str = ".gitlab-ci.yml";

@@ -8,9 +8,9 @@ use super::{Draft, Ground, descriptions};
 use crate::catalog::Signal;
 use crate::facts::docs::Document;
 use crate::fix::patch::Patch;
-use crate::paths;
 use crate::pattern::regex;
 use crate::recipe::{self, Purpose, Seat, Step};
+use crate::support::paths;
 
 /// For each purpose.
 const MAX_COMMANDS: usize = 6;

@@ -8,8 +8,8 @@ use super::{Draft, Ground, NewCheck, settings};
 use crate::catalog::{Scope, Signal};
 use crate::facts::layout;
 use crate::facts::linters::{golangci_config, python::ruff_layers, rust::lints_table};
-use crate::paths;
 use crate::recipe::{Action, Place, Project, Recipe, Remedy, Weight, quoted};
+use crate::support::paths;
 
 /// How far down each part's list of remedies the drafts go.
 const ROUNDS: usize = 3;

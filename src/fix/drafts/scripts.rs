@@ -53,7 +53,8 @@ impl Script {
             format!("#!/bin/sh\n{}\nset -eu\ncd \"$(dirname \"$0\")/..\"", comments.collect::<Vec<_>>().join("\n"));
         let blocks = [head, self.preparation.join("\n"), self.commands.join("\n")];
         let text = blocks.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n";
-        let is_sound = !self.is_empty() && self.commands.iter().all(|line| crate::shown::printable(line) == *line);
+        let is_sound =
+            !self.is_empty() && self.commands.iter().all(|line| crate::report::shown::printable(line) == *line);
         let path = Some(format!("{folder}/{name}.sh")).filter(|_| is_sound)?;
         if line_endings::is_checked_out_with_crlf(facts, &path) {
             patch.append(facts, ".gitattributes", 1, "*.sh text eol=lf\n")?;

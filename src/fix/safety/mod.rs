@@ -10,9 +10,9 @@ use crate::facts::Facts;
 use crate::facts::docs::is_page;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::facts::variables::is_env_example;
-use crate::paths;
 use crate::pattern::{IgnoreRules, any_wildcard};
 use crate::report::fixes::{Condition, Part};
+use crate::support::paths;
 
 /// Packages that read `.env.example` without being told its name.
 const EXAMPLE_LOADERS: [&str; 2] = ["dotenv-safe", "dotenv-webpack"];

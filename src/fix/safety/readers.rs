@@ -3,8 +3,8 @@
 use crate::evidence::Link;
 use crate::facts::{Facts, layout, syntax_of};
 use crate::parse::text::numbered;
-use crate::paths;
 use crate::pattern::{any_wildcard, path_glob, regex};
+use crate::support::paths;
 
 const AUTOMATION: [&str; 27] = [
     "yml", "yaml", "json", "jsonc", "toml", "xml", "props", "targets", "*proj", "gradle", "kts", "mk", "cmake", "sh",

@@ -3,8 +3,8 @@
 use super::readers::{automation_files, first_line};
 use crate::evidence::Link;
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 /// The setting that does, as the text of its link.
 pub(super) fn warnings_are_errors(facts: &Facts<'_>) -> Option<Link> {

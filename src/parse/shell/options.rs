@@ -1,6 +1,6 @@
 //! Which shell runs a text, and the options that decide what a failure does.
 
-use crate::paths;
+use crate::support::paths;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Dialect {

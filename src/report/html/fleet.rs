@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::{State, grid_head, in_order, legend, page, prose, title_of};
 use crate::evidence::shorten;
 use crate::report::fleet::Fleet;
+use crate::report::shown::printable;
 use crate::report::{Report, SignalReport};
-use crate::shown::printable;
 
 pub(crate) fn render(fleet: &Fleet) -> String {
     let (ranked, gaps, warnings) = (fleet.ranked(), fleet.shared_gaps(), fleet.warnings());

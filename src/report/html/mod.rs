@@ -10,7 +10,7 @@ pub(crate) use repository::render as repository;
 
 use super::{Score, SignalReport};
 use crate::catalog::{Catalog, Group};
-use crate::shown::printable;
+use crate::report::shown::printable;
 
 /// Should escaping ever fail, the browser still loads and runs nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";

@@ -8,9 +8,9 @@ use super::{State, grid_head, in_order, legend, page, prose, title_of};
 use crate::catalog::{Group, Scope};
 use crate::evidence::{Link, list};
 use crate::report::changes::{merged, message};
+use crate::report::shown::printable;
 use crate::report::text::GAP_ORDER;
 use crate::report::{ChangeKind, Finding, Report, Score, SignalReport};
-use crate::shown::printable;
 
 /// For each signal: how many kinds of gap are listed, and how many apps' chains.
 const MAX_GAPS: usize = 20;

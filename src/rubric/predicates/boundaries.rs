@@ -7,10 +7,10 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::linters::{golangci_config, javascript, python};
 use crate::parse::Node;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Gap, Proof};
+use crate::support::paths;
 
 fn if_own(is_own: bool, link: Link) -> Attempt {
     let gap = Gap::missing(format!("`{}` restricts only other people's packages", link.text)).at(link.clone());

@@ -7,10 +7,10 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Kind;
 use crate::parse::text::line_at;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Gap, Proof};
+use crate::support::paths;
 
 pub(super) fn naming_documented<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
     Attempt::clone(&facts.once("naming documented", "", || find_naming_documented(facts)))

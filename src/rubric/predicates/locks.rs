@@ -5,10 +5,10 @@ use crate::facts::apps::Part;
 use crate::facts::dependencies::Dependency;
 use crate::facts::{Facts, layout};
 use crate::parse::text::logical_lines;
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, found};
 use crate::rubric::{Gap, Proof, lockfiles};
+use crate::support::paths;
 
 const MAX_REQUIREMENT_FILES: usize = 200;
 

@@ -4,10 +4,10 @@ use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::containers::{is_dockerfile, split_image};
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Gap, Proof};
+use crate::support::paths;
 
 pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     let of_language =

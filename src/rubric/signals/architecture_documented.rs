@@ -7,9 +7,9 @@ use std::rc::Rc;
 use crate::evidence::Link;
 use crate::facts::docs::{Document, is_page};
 use crate::facts::{Facts, layout};
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 const ENOUGH_PATHS: usize = 3;
 

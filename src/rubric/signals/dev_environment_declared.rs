@@ -61,7 +61,7 @@ fn devcontainer<'a>(facts: &Facts<'a>, path: &'a str) -> Attempt {
 
 /// A compose service that builds the app, or runs it from the mounted tree.
 fn app_service(facts: &Facts<'_>) -> Option<Link> {
-    let holds_app = |dir: &str| facts.apps().list.iter().any(|app| crate::paths::is_within(app.path, dir));
+    let holds_app = |dir: &str| facts.apps().list.iter().any(|app| crate::support::paths::is_within(app.path, dir));
     let services = facts.compose_services().iter();
     services
         .into_iter()

@@ -6,9 +6,9 @@ use crate::facts::Facts;
 use crate::facts::apps::App;
 use crate::facts::docs::layout_maps::Mention;
 use crate::facts::graph::Kind;
-use crate::paths;
 use crate::pattern::has_word;
 use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let facts = case.facts;

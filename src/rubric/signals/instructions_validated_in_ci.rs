@@ -5,10 +5,10 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::parse::text::numbered;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::commands::change_check;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
     outcome(case.facts).into()

@@ -2,9 +2,9 @@
 
 use crate::evidence::Link;
 use crate::facts::Facts;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::{Case, Verdict, rows};
+use crate::support::paths;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let (mut best, parts) = rows::best_of(case, &case.facts.apps().main_parts());

@@ -6,9 +6,9 @@ use crate::evidence::{Link, list};
 use crate::facts::Facts;
 use crate::facts::docs::Document;
 use crate::facts::graph::{Invocation, Kind};
-use crate::paths;
 use crate::pattern::{compile, regex};
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 /// What a page must cover, and where it does.
 type Steps = Vec<(&'static str, Option<Link>)>;

@@ -3,8 +3,8 @@
 use crate::catalog::{Role, Tool};
 use crate::facts::Facts;
 use crate::facts::graph::{Invocation, Kind, flag_values, locate};
-use crate::paths;
 use crate::pattern::regex;
+use crate::support::paths;
 
 /// Whether it installs this repository's dependencies, from files that are there.
 pub(super) fn installs<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -> bool {

@@ -8,10 +8,10 @@ use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::docs::{Document, Section};
 use crate::facts::graph::{Invocation, Kind, Origin};
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     let examples = case.facts.example_configs();

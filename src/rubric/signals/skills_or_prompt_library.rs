@@ -3,9 +3,9 @@
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::parse::Format;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Proof, Verdict};
+use crate::support::paths;
 
 const SKILL_DIRECTORIES: [&str; 8] = [
     "skills",

@@ -6,9 +6,9 @@ use crate::facts::Facts;
 use crate::facts::apps::App;
 use crate::facts::ci::{DEFAULT_BRANCHES, Event, Job, Provider};
 use crate::facts::graph::Invocation;
-use crate::paths;
 use crate::pattern::regex;
 use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
+use crate::support::paths;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     Verdict::per_app(

@@ -3,8 +3,8 @@
 use super::finding::Value;
 use super::{Assessment, Criterion, Dimension, RUBRIC, Range};
 use crate::report::markdown::{escape, prose};
+use crate::report::shown::printable;
 use crate::report::text::{BAD, BOLD, DIM, GOOD};
-use crate::shown::printable;
 
 impl std::fmt::Display for Range {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -57,7 +57,7 @@ impl Assessment {
     }
 
     pub(crate) fn to_json(&self) -> String {
-        crate::shown::json(self)
+        crate::report::shown::json(self)
     }
 
     pub(crate) fn text(&self) -> String {

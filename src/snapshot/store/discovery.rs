@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{Store, library, program};
-use crate::paths;
+use crate::support::paths;
 
 /// The nearest folder, from `folder` upward, that has a `.git`.
 pub(crate) fn work_tree_around(folder: &Path) -> Option<&Path> {

@@ -6,8 +6,8 @@ use gix_object::{CommitRefIter, TreeRefIter};
 use jiff::civil::Date;
 
 use super::{ObjectId, date_at};
-use crate::paths;
 use crate::snapshot::{Entry, LastChange, ensure_room};
+use crate::support::paths;
 
 /// Gives an object's bytes.
 pub(super) struct Reader<'r>(pub(super) &'r dyn Fn(ObjectId) -> Result<Vec<u8>, String>);

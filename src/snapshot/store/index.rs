@@ -9,8 +9,8 @@ use gix_index::entry::Flags;
 
 use super::{ObjectId, Places, Tracked};
 use crate::git::Git;
-use crate::paths;
 use crate::snapshot::Entry;
+use crate::support::paths;
 
 /// `git commit -a` and `git commit PATH` give their hooks a temporary index, and the usual one is then stale.
 /// It belongs to the repository that the hook was started in, which need not be the one that is scanned.

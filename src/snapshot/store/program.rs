@@ -134,8 +134,8 @@ impl Store for Program {
         let (mut found, mut bytes) = ((Vec::new(), Vec::new()), 0);
         for (count, record) in (&mut listing.output).split(0).enumerate() {
             let record = record?;
-            let item =
-                tree_entry(&crate::paths::from_bytes(&record)).context("git listed a tree in an unknown form")?;
+            let item = tree_entry(&crate::support::paths::from_bytes(&record))
+                .context("git listed a tree in an unknown form")?;
             bytes += item.0.path.len();
             ensure_room(count + 1, bytes)?;
             found.extend((!record.starts_with(b"040000")).then_some(item));

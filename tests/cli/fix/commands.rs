@@ -191,3 +191,24 @@ fn a_test_path_is_proposed_only_where_it_leaves_out_no_test() {
     repository.change(&[("till/test_tax.py", "def test_a(): pass\n")]);
     assert_names(&written(&repository), &[], &["+testpaths"]);
 }
+
+#[test]
+fn a_command_that_cannot_choose_its_project_is_not_written() {
+    let project = "<Project Sdk=\"Microsoft.NET.Sdk\"></Project>\n";
+    let one = [("Till.csproj", project), ("Cart.cs", "class Cart {}\n")];
+    assert_names(&written_for(&one), &["dotnet build"], &[]);
+    let two = [&one[..], &[("Till.Tests.csproj", project)]].concat();
+    assert_names(&written_for(&two), &[], &["dotnet build", "dotnet restore", "dotnet test"]);
+}
+
+#[test]
+fn a_wrapper_is_named_only_with_its_own_files() {
+    let bare = [
+        ("build.gradle", "plugins { id 'java' }\n"),
+        ("gradlew", "#!/bin/sh\n"),
+        ("src/main/java/Cart.java", "class Cart {}\n"),
+    ];
+    assert_names(&written_for(&bare), &["gradle assemble"], &["./gradlew"]);
+    let whole = [&bare[..], &[("gradle/wrapper/gradle-wrapper.jar", "PK\n")]].concat();
+    assert_names(&written_for(&whole), &["./gradlew assemble"], &[]);
+}

@@ -131,6 +131,7 @@ fn a_command_is_written_as_it_works_in_this_repository() {
             &[
                 ("pom.xml", "<project />"),
                 ("mvnw", "#!/bin/sh\n"),
+                (".mvn/wrapper/maven-wrapper.properties", "distributionType=only-script\n"),
                 ("src/main/java/A.java", "class A {}"),
                 ("src/test/java/ATest.java", "class ATest {}"),
             ],

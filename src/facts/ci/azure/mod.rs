@@ -16,7 +16,7 @@ use crate::facts::Facts;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
-use crate::paths;
+use crate::support::paths;
 
 pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     let conventional = facts.tree.find_all("", &["azure-pipelines*.y*ml", ".azure-pipelines*.y*ml", ".vsts-ci.y*ml"]);

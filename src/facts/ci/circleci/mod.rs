@@ -112,7 +112,8 @@ impl<'a> Reader<'_, 'a> {
             // A job works in a subdirectory when it checks out above its working directory.
             let checkout =
                 definition.select("steps.checkout.path").first().map(|path| path.str().trim_end_matches('/'));
-            let inside = checkout.and_then(|root| crate::paths::strip(definition["working_directory"].str(), root));
+            let inside =
+                checkout.and_then(|root| crate::support::paths::strip(definition["working_directory"].str(), root));
             inside.unwrap_or_default().clone_into(&mut template.directory);
             for cell in &cells {
                 for steps in [&options["pre-steps"], &definition["steps"], &options["post-steps"]] {

@@ -82,7 +82,9 @@ fn call_workflow<'a>(
         .split_once("/.github/")
         .filter(|(slug, _)| *slug == "." || *slug == "$" || facts.is_own_repository(slug));
     let local = own.and_then(|(_, rest)| facts.tree.file_at(".github", rest.split('@').next()?));
-    let Some(called) = local else {
+    // A workflow that cannot be called is not the one that a full name means.
+    let is_callable = |path: &&'a str| target.starts_with("./") || facts.code(path).contains("workflow_call");
+    let Some(called) = local.filter(is_callable) else {
         if target.starts_with("./") {
             facts.tree.warn(&call.path, call.line, format!("the workflow {target} is not committed"));
         } else {

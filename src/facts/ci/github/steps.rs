@@ -9,8 +9,8 @@ use crate::facts::graph::ROOT;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
 use crate::parse::text::LineIndex;
-use crate::paths;
 use crate::pattern::{Captures, regex};
+use crate::support::paths;
 
 pub(super) struct StepReader<'r, 'a> {
     facts: &'r Facts<'a>,

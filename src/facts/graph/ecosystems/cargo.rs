@@ -4,8 +4,8 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::arguments::{flag_values, has_flag, split_dashes};
 use crate::facts::graph::{Invocation, is_unknown, locate};
-use crate::paths;
 use crate::pattern::wildcard;
+use crate::support::paths;
 
 impl<'a> Facts<'a> {
     pub(in crate::facts::graph) fn cargo_covers(&self, invocation: &Invocation<'a>, part: &Part<'a>) -> bool {

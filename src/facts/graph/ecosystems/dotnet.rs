@@ -5,8 +5,8 @@ use crate::facts::apps::Part;
 use crate::facts::builds::PROJECT_FILES;
 use crate::facts::graph::walker::{Shell, Walker};
 use crate::facts::graph::{Invocation, locate};
-use crate::paths;
 use crate::pattern::{PathSet, is_glob, regex};
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     /// `dotnet` also starts installed tools, Cake scripts and single source files.

@@ -6,7 +6,7 @@ use crate::facts::apps::Part;
 use crate::facts::graph::arguments::flag_values;
 use crate::facts::graph::reach::paths_cover;
 use crate::facts::graph::{Invocation, ROOT, locate};
-use crate::paths;
+use crate::support::paths;
 
 impl<'a> Facts<'a> {
     /// Go's `./...` stops at the edge of the module that it starts in.

@@ -5,7 +5,7 @@ use crate::facts::graph::arguments::{CommandLine, flag_values, has_flag, line, o
 use crate::facts::graph::is_unknown;
 use crate::facts::graph::walker::{Shell, Walker};
 use crate::facts::workspaces::GRADLE_SETTINGS;
-use crate::paths;
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     pub(in crate::facts::graph) fn run_jvm_build(

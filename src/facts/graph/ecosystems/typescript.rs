@@ -6,7 +6,7 @@ use crate::facts::apps::Part;
 use crate::facts::graph::arguments::{flag_values, has_flag, operands};
 use crate::facts::graph::{Invocation, is_unknown, locate};
 use crate::facts::tsconfig::Setting;
-use crate::paths;
+use crate::support::paths;
 
 impl<'a> Facts<'a> {
     /// Whether a TypeScript compiler run writes files, and so builds.

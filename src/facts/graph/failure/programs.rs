@@ -9,8 +9,8 @@ use super::state::{FAILED_JOB, Jump, PASSED_JOB, State, Status, Value};
 use super::values::{file_name, test};
 use crate::facts::loss::LossCause;
 use crate::parse::shell::{Command, ShellOptions, Statement};
-use crate::paths;
 use crate::pattern::Pattern;
+use crate::support::paths;
 
 /// `programs/shell.toml`.
 #[derive(Deserialize)]

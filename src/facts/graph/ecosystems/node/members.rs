@@ -9,8 +9,8 @@ use crate::facts::graph::is_unknown;
 use crate::facts::graph::walker::{Shell, Walker};
 use crate::facts::tasks::Runner;
 use crate::facts::tsconfig::JAVASCRIPT;
-use crate::paths;
 use crate::pattern::wildcard;
+use crate::support::paths;
 
 impl<'a> Walker<'_, 'a> {
     /// The members that the filters select: by name, by directory, or all of them.

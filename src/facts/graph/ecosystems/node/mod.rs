@@ -9,8 +9,8 @@ use crate::facts::graph::walker::{Shell, Walker};
 use crate::facts::graph::wrappers::program_of_package;
 use crate::facts::tasks::Runner;
 use crate::facts::tsconfig::JAVASCRIPT;
-use crate::paths;
 use crate::pattern::{compile, wildcard};
+use crate::support::paths;
 
 /// What pnpm, yarn and bun do themselves. Any other word is a script or a program.
 const BUILT_IN: &str = "add approve-builds audit bin cache ci clean-install config constraints create dedupe deploy dev-install doctor env explain fetch \
