@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Facts, discovery, layout};
+use super::{Projects, discovery, layout};
 use crate::catalog::Stack;
 use crate::support::paths;
 
@@ -73,6 +73,9 @@ impl<'a> App<'a> {
     }
 }
 
+/// The app's path and the stack's id.
+pub(crate) type PartKey<'a> = (&'a str, &'a str);
+
 impl<'a> Part<'a> {
     /// Empty for the part without a stack.
     pub(crate) fn stack_id(&self) -> &'a str {
@@ -80,7 +83,7 @@ impl<'a> Part<'a> {
     }
 
     /// What tells it from every other part.
-    pub(crate) fn key(&self) -> (&'a str, &'a str) {
+    pub(crate) fn key(&self) -> PartKey<'a> {
         (self.app, self.stack_id())
     }
 
@@ -98,7 +101,7 @@ pub(super) fn most<K: Ord>(counts: BTreeMap<K, usize>) -> Option<K> {
     counts.into_iter().rev().max_by_key(|(_, count)| *count).map(|(key, _)| key)
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     pub(crate) fn apps(&self) -> &Apps<'a> {
         self.apps.get_or_init(|| discovery::apps(self))
     }

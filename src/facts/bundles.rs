@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, variables};
+use super::{Projects, variables};
 use crate::pattern::any_wildcard;
 use crate::support::paths;
 
@@ -11,7 +11,7 @@ const MAX_FILES_ANYWHERE: usize = 200;
 const ASSET_DIRECTORIES: [&str; 9] =
     ["public", "static", "assets", "wwwroot", "www", "js", "out", "bundle*", "compiled"];
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The search for variables tells a bundle when it reads one, so no file is read twice.
     pub(super) fn minified_bundles(&self) -> BTreeSet<&'a str> {
         let catalog = self.catalog;

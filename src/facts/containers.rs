@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Facts, layout};
+use super::{Projects, layout};
 use crate::evidence::Link;
 use crate::parse::text::logical_lines;
 use crate::parse::{Node, shell};
@@ -55,7 +55,7 @@ fn expand(text: &str, values: &HashMap<String, String>) -> String {
     crate::evidence::shorten(&reference.replace_all(text, value), 1000)
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The services of every compose file outside excluded paths, and of the devcontainer's.
     pub(crate) fn compose_services(&self) -> &[Service<'a>] {
         self.compose.get_or_init(|| {

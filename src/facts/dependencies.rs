@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Facts;
-use super::graph::Invocation;
+use super::Declarations;
 use crate::catalog::{Runner, Tool};
 use crate::evidence::Link;
 use crate::parse::text::numbered;
@@ -40,6 +39,13 @@ impl Dependency {
     }
 }
 
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct LockedQuery {
+    dir: String,
+    names: Vec<String>,
+    stacks: Vec<String>,
+}
+
 /// A tool that a version manager selects.
 pub(crate) struct ManagedTool {
     pub(crate) name: String,
@@ -47,7 +53,7 @@ pub(crate) struct ManagedTool {
     pub(crate) link: Link,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     /// What the manifests in `dir` declare.
     pub(crate) fn dependencies_in(&self, dir: &str) -> Rc<Vec<Dependency>> {
         self.dependencies.get(dir.to_owned(), || {
@@ -84,27 +90,17 @@ impl<'a> Facts<'a> {
         gives_to_any || stacks.iter().any(|it| it == stack_id)
     }
 
-    /// Where a package that can be run from one of `dirs` comes from: a manifest, an install step or a lockfile.
-    pub(crate) fn provider(&self, dirs: &[&str], packages: &[impl AsRef<str>]) -> Option<Link> {
-        self.provider_among(dirs, packages, &[])
-    }
-
-    fn provider_among(&self, dirs: &[&str], packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
-        self.dependency(dirs, packages, stacks)
-            .or_else(|| providing(self.installed(), packages))
-            .or_else(|| dirs.iter().find_map(|dir| self.locked_provider(dir, packages, stacks)))
-    }
-
     /// A lockfile is searched for the words of a name first, since listing all its packages takes a tenth of a scan.
     pub(crate) fn locked_provider(&self, dir: &str, packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
-        let whole = self.once("lockfiles in lower case", dir, || {
+        let whole = self.lowercase_lockfiles.get(dir.to_owned(), || {
             let extracts = self.catalog.stacks.iter().flat_map(|stack| &stack.locked_packages);
             let files = extracts.flat_map(|extract| self.tree.find_all(dir, &extract.files));
-            files.map(|path| self.tree.text(path).to_ascii_lowercase()).collect::<String>()
+            files.map(|path| self.tree.text(path).to_ascii_lowercase()).collect::<String>().into()
         });
         (!whole.is_empty()).then_some(())?;
         let names: Vec<String> = packages.iter().map(|it| it.as_ref().to_ascii_lowercase()).collect();
-        let found = self.once("locked", &format!("{names:?} {stacks:?} {dir}"), || {
+        let query = LockedQuery { dir: dir.to_owned(), names: names.clone(), stacks: stacks.to_vec() };
+        self.locked.get(query, || {
             let words: Vec<Vec<&str>> = names.iter().map(|it| it.split(['*', '-', '_']).collect()).collect();
             let is_in = |text: &str| words.iter().any(|words| words.iter().all(|word| text.contains(word)));
             is_in(&whole).then_some(())?;
@@ -113,41 +109,6 @@ impl<'a> Facts<'a> {
             let extracts = meant.flat_map(|stack| &stack.locked_packages);
             let links = extracts.flat_map(|extract| self.extract_where(dir, extract, Some(&may_be_it)));
             providing(&links.filter_map(|link| Dependency::new("", link)).collect::<Vec<_>>(), packages)
-        });
-        Option::clone(&found)
-    }
-
-    /// Whether a tool can be run from one of `dirs`, and where it comes from unless that is the toolchain.
-    pub(crate) fn tool_source(&self, dirs: &[&str], tool: &Tool) -> Option<Option<Link>> {
-        if tool.toolchain {
-            return Some(None);
-        }
-        let committed = dirs.iter().find_map(|dir| self.tree.first(dir, &tool.provided_by));
-        (committed.map(|path| Link::new(path, 1, "")))
-            .or_else(|| self.provider_among(dirs, tool.package_names(), &tool.packages_from))
-            .or_else(|| self.graph().running(tool).find(|it| it.fetched).and_then(Invocation::last_link))
-            .map(Some)
-    }
-
-    /// What install commands, install actions and the images' own build steps put on the path.
-    fn installed(&self) -> &[Dependency] {
-        self.installed.get_or_init(|| {
-            let mut names = self.ci().installed.clone();
-            for invocation in self.graph().invocations.iter().filter(|it| !self.graph().is_documented(it)) {
-                let Some(link) = invocation.last_link().filter(|_| is_installer(&invocation.words)) else { continue };
-                for word in &invocation.words[1..] {
-                    names.push(Link { text: word.clone(), ..link.clone() });
-                    if let Some(list) = self.tree.file_at(&invocation.directory, word).filter(|it| it.ends_with(".txt"))
-                    {
-                        names.extend(numbered(&self.code(list)).map(|(line, text)| Link::new(list, line, text)));
-                    }
-                    // Release archives and install scripts name their tool somewhere in the address.
-                    if word.starts_with("http") {
-                        names.extend(word.split('/').skip(3).map(|it| Link { text: it.to_owned(), ..link.clone() }));
-                    }
-                }
-            }
-            names.into_iter().filter_map(|link| Dependency::new("", link)).collect()
         })
     }
 
@@ -201,16 +162,13 @@ fn without_tox_factors(mut requirement: Link) -> Link {
     requirement
 }
 
-fn providing<'d>(dependencies: impl IntoIterator<Item = &'d Dependency>, packages: &[impl AsRef<str>]) -> Option<Link> {
+pub(super) fn providing<'d>(
+    dependencies: impl IntoIterator<Item = &'d Dependency>,
+    packages: &[impl AsRef<str>],
+) -> Option<Link> {
     let mut dependencies = dependencies.into_iter().peekable();
     dependencies.peek()?;
     let packages: Vec<String> = packages.iter().map(|it| it.as_ref().replace('_', "-")).collect();
     let provides = |dependency: &&Dependency| packages.iter().any(|package| dependency.provides(package));
     dependencies.find(provides).map(|dependency| dependency.link.clone())
-}
-
-fn is_installer(words: &[String]) -> bool {
-    let installs =
-        |word: &String| matches!(word.as_str(), "install" | "binstall" | "add" | "i" | "require" | "get" | "use");
-    matches!(words[0].as_str(), "curl" | "wget") || words.iter().skip(1).take(4).any(installs)
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::apps::{App, Apps, Part, most};
 use super::builds::PROJECT_FILES;
-use super::{Facts, layout};
+use super::{Projects, layout};
 use crate::catalog::Stack;
 use crate::pattern::path_glob;
 use crate::support::paths;
@@ -12,12 +12,12 @@ use crate::support::paths;
 /// A stack with this many files in an app needs only 1% of the app's sources. With fewer it needs 10%.
 const MANY_FILES: usize = 10;
 
-pub(super) fn apps<'a>(facts: &Facts<'a>) -> Apps<'a> {
+pub(super) fn apps<'a>(facts: &Projects<'a>) -> Apps<'a> {
     Discovery::new(facts).apps()
 }
 
 struct Discovery<'f, 'a> {
-    facts: &'f Facts<'a>,
+    facts: &'f Projects<'a>,
     sources: Vec<&'a str>,
     /// The stacks that have a manifest in each directory.
     manifests: BTreeMap<&'a str, Vec<&'a Stack>>,
@@ -25,7 +25,7 @@ struct Discovery<'f, 'a> {
 }
 
 impl<'f, 'a> Discovery<'f, 'a> {
-    fn new(facts: &'f Facts<'a>) -> Self {
+    fn new(facts: &'f Projects<'a>) -> Self {
         let excluded: Vec<_> = facts.config.exclude.iter().filter_map(|it| path_glob(it.trim_matches('/'))).collect();
         let configured = facts.config.app_paths();
         let build_logic = facts.gradle_build_logic();

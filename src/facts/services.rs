@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, layout};
+use super::{Projects, layout};
 use crate::evidence::Link;
 use crate::parse::code::closing;
 use crate::parse::text::{line_at, numbered};
@@ -35,7 +35,7 @@ impl Drivers {
     }
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     pub(crate) fn drivers(&self) -> Drivers {
         let mut drivers = Drivers::default();
         for &path in self.tree.files() {

@@ -1,9 +1,9 @@
 //! Which configuration file a tool really reads, and whether that lets it check and fail.
 
-use super::Facts;
 use super::apps::Part;
 use super::graph::{Invocation, flag_values, locate};
 use super::loss::Loss;
+use super::{Declarations, Facts};
 use crate::catalog::{Extract, SettingsFile, Switch, Tool, ToolSettings};
 use crate::evidence::Link;
 use crate::parse::Format;
@@ -18,7 +18,7 @@ pub(crate) struct Ineffective {
     pub(crate) link: Link,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     /// The file that a tool reads, in the first of `dirs` that has one.
     pub(crate) fn settings_file(&self, tool: &str, dirs: &[&str]) -> Option<(&'a str, &'a SettingsFile)> {
         let settings = self.catalog.settings(tool)?;
@@ -46,78 +46,15 @@ impl<'a> Facts<'a> {
         dirs.iter().find_map(|dir| extracts.iter().find_map(|extract| self.extract(dir, extract).into_iter().next()))
     }
 
-    /// Why a tool that runs over the part takes nothing from the file at `path`.
-    pub(crate) fn why_unread(&self, tool: &str, path: &'a str, part: &Part<'a>) -> Option<Ineffective> {
-        let settings = self.catalog.settings(tool)?;
-        let part_dirs = part.upward();
-        let mut dirs = vec![paths::parent(path)];
-        dirs.extend(&part_dirs);
-        let entries = || settings.files.iter().filter(|file| wildcard(&file.name, paths::name(path)));
-        if !entries().any(|file| self.is_read(path, file, &part_dirs)) {
-            let mut releases = entries().filter_map(|file| file.removed_in.as_ref());
-            let removal = releases.find_map(|release| Some((release, self.uses_release(&part_dirs, release)?)));
-            return Some(match removal {
-                Some((release, link)) => Ineffective {
-                    reason: format!("{} does not read {path} from version {} on", release.package, release.version),
-                    link,
-                },
-                None => Ineffective {
-                    reason: format!("{tool} takes no settings from {path}"),
-                    link: Link::new(path, 1, ""),
-                },
-            });
-        }
-        if let Some((winner, _)) = self.settings_file(tool, &dirs)
-            && winner != path
-            && paths::parent(winner) == paths::parent(path)
-            && !self.builds_on(winner, path)
-            && !self.settings_file(tool, &part_dirs).is_some_and(|(own, _)| own != path && self.builds_on(own, path))
-            && !self.is_named_by_a_command(settings, path)
-        {
-            let reason = format!("{tool} reads {winner}, and so not {path}");
-            return Some(Ineffective { reason, link: Link::new(winner, 1, "") });
-        }
-        if self.catalog.tool(tool).is_some_and(|known| self.ignores(known, part)) {
-            let reason = format!("the configuration of {tool} ignores this app");
-            return Some(Ineffective { reason, link: Link::new(path, 1, "") });
-        }
-        self.first_switch(&settings.off, path, &self.code(path), &part_dirs)
-    }
-
     /// Whether one configuration imports or extends another. A JavaScript import may leave the extension out.
     fn builds_on(&self, config: &'a str, other: &str) -> bool {
         let is_module = Format::of(other, "") == Some(Format::JavaScript);
         self.code(config).contains(if is_module { paths::stem(other) } else { paths::name(other) })
     }
 
-    fn is_named_by_a_command(&self, settings: &ToolSettings, path: &str) -> bool {
-        self.graph().invocations.iter().any(|run| self.named_file(settings, &run.words, &run.directory) == Some(path))
-    }
-
     fn named_file(&self, settings: &ToolSettings, words: &[String], directory: &str) -> Option<&'a str> {
         let flags: Vec<&str> = settings.named_by.iter().map(String::as_str).collect();
         flag_values(words, &flags).into_iter().find_map(|file| self.tree.file(&locate(directory, file)?))
-    }
-
-    /// The setting with which a tool checks nothing in the part, when `run` or else a plain command runs it.
-    pub(crate) fn turned_off(&self, tool: &Tool, part: &Part<'a>, run: Option<&Invocation<'a>>) -> Option<Ineffective> {
-        let settings = self.catalog.settings(&tool.id).filter(|settings| !settings.off.is_empty())?;
-        let mut named = None;
-        if let Some(run) = run {
-            if settings.on_with.as_ref().is_some_and(|pattern| pattern.is_match(&run.arguments())) {
-                return None;
-            }
-            named = self.named_file(settings, &run.words, &run.directory);
-        }
-        let dirs = part.upward();
-        if settings.files.is_empty() {
-            return self
-                .build_of(part)
-                .iter()
-                .find_map(|file| self.first_switch(&settings.off, file.path, &file.text, &dirs));
-        }
-        let path = named.or_else(|| Some(self.settings_file(&tool.id, &dirs)?.0))?;
-        self.first_switch(&settings.off, path, &self.code(path), &dirs)
     }
 
     /// The setting in a tool's configuration that makes a command succeed whatever the tool finds.
@@ -176,5 +113,70 @@ impl<'a> Facts<'a> {
             }
         }
         None
+    }
+}
+
+impl<'a> Facts<'a> {
+    /// Why a tool that runs over the part takes nothing from the file at `path`.
+    pub(crate) fn why_unread(&self, tool: &str, path: &'a str, part: &Part<'a>) -> Option<Ineffective> {
+        let settings = self.catalog.settings(tool)?;
+        let part_dirs = part.upward();
+        let mut dirs = vec![paths::parent(path)];
+        dirs.extend(&part_dirs);
+        let entries = || settings.files.iter().filter(|file| wildcard(&file.name, paths::name(path)));
+        if !entries().any(|file| self.is_read(path, file, &part_dirs)) {
+            let mut releases = entries().filter_map(|file| file.removed_in.as_ref());
+            let removal = releases.find_map(|release| Some((release, self.uses_release(&part_dirs, release)?)));
+            return Some(match removal {
+                Some((release, link)) => Ineffective {
+                    reason: format!("{} does not read {path} from version {} on", release.package, release.version),
+                    link,
+                },
+                None => Ineffective {
+                    reason: format!("{tool} takes no settings from {path}"),
+                    link: Link::new(path, 1, ""),
+                },
+            });
+        }
+        if let Some((winner, _)) = self.settings_file(tool, &dirs)
+            && winner != path
+            && paths::parent(winner) == paths::parent(path)
+            && !self.builds_on(winner, path)
+            && !self.settings_file(tool, &part_dirs).is_some_and(|(own, _)| own != path && self.builds_on(own, path))
+            && !self.is_named_by_a_command(settings, path)
+        {
+            let reason = format!("{tool} reads {winner}, and so not {path}");
+            return Some(Ineffective { reason, link: Link::new(winner, 1, "") });
+        }
+        if self.catalog.tool(tool).is_some_and(|known| self.ignores(known, part)) {
+            let reason = format!("the configuration of {tool} ignores this app");
+            return Some(Ineffective { reason, link: Link::new(path, 1, "") });
+        }
+        self.first_switch(&settings.off, path, &self.code(path), &part_dirs)
+    }
+
+    fn is_named_by_a_command(&self, settings: &ToolSettings, path: &str) -> bool {
+        self.graph().invocations.iter().any(|run| self.named_file(settings, &run.words, &run.directory) == Some(path))
+    }
+
+    /// The setting with which a tool checks nothing in the part, when `run` or else a plain command runs it.
+    pub(crate) fn turned_off(&self, tool: &Tool, part: &Part<'a>, run: Option<&Invocation<'a>>) -> Option<Ineffective> {
+        let settings = self.catalog.settings(&tool.id).filter(|settings| !settings.off.is_empty())?;
+        let mut named = None;
+        if let Some(run) = run {
+            if settings.on_with.as_ref().is_some_and(|pattern| pattern.is_match(&run.arguments())) {
+                return None;
+            }
+            named = self.named_file(settings, &run.words, &run.directory);
+        }
+        let dirs = part.upward();
+        if settings.files.is_empty() {
+            return self
+                .build_of(part)
+                .iter()
+                .find_map(|file| self.first_switch(&settings.off, file.path, &file.text, &dirs));
+        }
+        let path = named.or_else(|| Some(self.settings_file(&tool.id, &dirs)?.0))?;
+        self.first_switch(&settings.off, path, &self.code(path), &dirs)
     }
 }

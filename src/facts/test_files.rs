@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::apps::{App, Part};
 use super::builds::PROJECT_FILES;
-use super::{Facts, layout};
+use super::{Projects, layout};
 use crate::evidence::Link;
 use crate::parse::code::string_literals;
 use crate::parse::text::{line_around, line_at};
@@ -18,7 +18,7 @@ pub(super) fn is_test_directory(dir: &str) -> bool {
     regex!(r"(?i)^(?:__)?(?:tests?|specs?|e2e)(?:__)?$|[-_]tests?$|^tests?[-_]").is_match(paths::name(dir))
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// A test of any of an app's stacks.
     pub(crate) fn any_test_of(&self, app: &App<'a>) -> Option<Link> {
         std::iter::once(app.main_part())

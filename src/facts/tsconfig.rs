@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::Facts;
+use super::Projects;
 use super::workspaces::Workspace;
 use crate::evidence::Link;
 use crate::parse::{Format, Node};
@@ -23,7 +23,7 @@ pub(crate) enum Setting {
     Unset,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The file that a relative path or a workspace package's name stands for, as Node would find it.
     pub(crate) fn resolve_module(&self, from: &str, specifier: &str, suffixes: &[&str]) -> Option<&'a str> {
         let with_suffix = |base: &str| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::shared::{File, Read};
-use super::{Facts, bundles, layout, syntax_of};
+use super::{Projects, bundles, layout, syntax_of};
 use crate::catalog::{Catalog, Stack};
 use crate::evidence::Link;
 use crate::parse::code::region_at;
@@ -77,7 +77,7 @@ pub(crate) fn is_env_example(path: &str) -> bool {
     name.is_match(paths::name(path)) && !regex!(r"\.(?:[jt]s|py|php|rb|json|ya?ml)$").is_match(path)
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The committed example configurations that a developer is meant to copy.
     pub(crate) fn example_configs(&self) -> Vec<&'a str> {
         let copied = regex!(

@@ -1,11 +1,11 @@
 //! The lowest version of a package that a repository allows.
 
-use super::Facts;
+use super::Declarations;
 use crate::catalog::Release;
 use crate::evidence::Link;
 use crate::pattern::{regex, word_offsets};
 
-impl Facts<'_> {
+impl Declarations<'_> {
     /// Where the repository asks for that release or a later one. `dirs` has the nearest first.
     pub(crate) fn uses_release(&self, dirs: &[&str], release: &Release) -> Option<Link> {
         let declared = self.requires_at_least(dirs, &release.package, &release.version);

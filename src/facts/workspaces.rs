@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Facts, layout};
+use super::{Projects, layout};
 use crate::catalog::{Extract, Stack};
 use crate::parse::code::{closing, string_literals};
 use crate::pattern::{any_wildcard, is_glob, path_glob, regex};
@@ -16,7 +16,7 @@ pub(crate) struct Workspace<'a> {
     pub(crate) members: BTreeSet<&'a str>,
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     pub(crate) fn workspaces(&self) -> &[Workspace<'a>] {
         self.workspaces.get_or_init(|| {
             let mut found: BTreeMap<(&str, &str), Workspace<'a>> = BTreeMap::new();

@@ -6,8 +6,8 @@ use crate::evidence::{Link, list};
 use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::parse::Format;
-use crate::parse::text::line_at;
 use crate::pattern::{Pattern, regex};
+use crate::rubric::known::RubricFacts;
 
 /// How close a miss came, which decides the one that is shown.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,20 +65,20 @@ pub(super) fn found(link: Option<Link>) -> Attempt {
 }
 
 pub(super) fn any<'a, 'c>(
-    facts: &Facts<'a>,
+    facts: &RubricFacts<'_, 'a>,
     part: &Part<'a>,
     clauses: impl IntoIterator<Item = &'c Clause>,
 ) -> Attempt {
     all_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
 }
 
-fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
+fn evaluate<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
     let with_next =
         |(nearness, gap): (Nearness, Gap)| (nearness, Gap { next: gap.next.or_else(|| clause.next.clone()), ..gap });
     attempt(facts, part, clause).map_err(|Miss(nearest)| Miss(nearest.map(with_next)))
 }
 
-fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
+fn attempt<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
     match &clause.test {
         Test::All(clauses) => all(facts, part, clauses),
         Test::Any(clauses) => any(facts, part, clauses),
@@ -99,7 +99,7 @@ fn attempt<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &Clause) -> Attempt {
     }
 }
 
-fn all<'a>(facts: &Facts<'a>, part: &Part<'a>, clauses: &[Clause]) -> Attempt {
+fn all<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clauses: &[Clause]) -> Attempt {
     let mut so_far: Option<Proof> = None;
     for clause in clauses {
         so_far = Some(match (evaluate(facts, part, clause), so_far) {
@@ -133,7 +133,7 @@ fn describe(clause: &Clause) -> String {
 
 /// What a tool needs before it does anything. The proof is `None` where it needs nothing.
 pub(super) fn needs_of<'a>(
-    facts: &Facts<'a>,
+    facts: &RubricFacts<'_, 'a>,
     part: &Part<'a>,
     tool: &Tool,
     at: Vec<Link>,
@@ -146,11 +146,11 @@ pub(super) fn needs_of<'a>(
 }
 
 pub(crate) fn has_what_it_needs<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> bool {
-    needs_of(facts, part, tool, Vec::new()).is_ok()
+    needs_of(&RubricFacts::new(facts), part, tool, Vec::new()).is_ok()
 }
 
 /// A tool that resolves and has what it needs.
-fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
+fn usable<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
     let Some(source) = facts.tool_source(&part.upward(), tool) else {
         let Ok(Some(config)) = needs_of(facts, part, tool, Vec::new()) else { return found(None) };
         let gap = Gap::missing(format!("{} is configured, but is not a declared dependency", tool.id));
@@ -170,7 +170,7 @@ fn usable<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool) -> Attempt {
     }
 }
 
-fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &str, rules: &[String]) -> Attempt {
+fn rule<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, linter: &str, rules: &[String]) -> Attempt {
     first_passing(rules.iter().map(|rule| match facts.rule(part, linter, rule) {
         Some(Ok(link)) => {
             let linter = facts.linter_name(part, linter, &link);
@@ -194,13 +194,9 @@ fn plain_name(rule: &str) -> &str {
 }
 
 /// The miss for a file that does not parse, or that a merge left in conflict.
-pub(super) fn unusable(facts: &Facts<'_>, path: &str) -> Option<Miss> {
+pub(super) fn unusable(facts: &RubricFacts<'_, '_>, path: &str) -> Option<Miss> {
     if Format::of(path, "").is_none() {
-        let text = facts.tree.text(path);
-        let starts_line = |at: &usize| *at == 0 || text.as_bytes()[at - 1] == b'\n';
-        let marker = facts
-            .once("conflict marker", path, || memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ").find(starts_line));
-        facts.tree.warn(facts.tree.file(path)?, line_at(&text, (*marker)?), "it has merge conflict markers");
+        facts.tree.warn(facts.tree.file(path)?, facts.conflict_marker(path)?, "it has merge conflict markers");
     } else if facts.tree.data(path).exists() {
         return None;
     }

@@ -4,13 +4,18 @@ use super::clauses::{Attempt, Miss, Nearness, all_passing, found, matching, need
 use super::{Gap, Proof};
 use crate::catalog::{CommandClause, Tool, grammar};
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
 use crate::pattern::{any_wildcard, regex};
+use crate::rubric::known::RubricFacts;
 use crate::support::paths;
 
-pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandClause, what: Option<&str>) -> Attempt {
+pub(super) fn evaluate<'a>(
+    facts: &RubricFacts<'_, 'a>,
+    part: &Part<'a>,
+    clause: &CommandClause,
+    what: Option<&str>,
+) -> Attempt {
     let is_meant =
         |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
     let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
@@ -23,7 +28,7 @@ pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &CommandC
     }))
 }
 
-fn only_installed<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {
+fn only_installed<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {
     let declared = facts
         .declaration_of(&part.upward(), tool)
         .filter(|_| !tool.toolchain && tool.commands.iter().all(|it| !it.contains(' ')));
@@ -37,7 +42,7 @@ fn check_advice(tool: &Tool) -> Option<String> {
 }
 
 fn attempt<'a>(
-    facts: &Facts<'a>,
+    facts: &RubricFacts<'_, 'a>,
     part: &Part<'a>,
     clause: &CommandClause,
     what: Option<&str>,
@@ -109,7 +114,7 @@ fn attempt<'a>(
 }
 
 /// The later command of the same CI job that fails when files have changed.
-pub(super) fn change_check<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -> Option<Link> {
+pub(super) fn change_check<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>) -> Option<Link> {
     let graph = facts.graph();
     let later: Vec<_> = graph.later_in_job(invocation).collect();
     let fails_on_change = |(index, it): &(usize, &&Invocation<'a>)| {

@@ -6,13 +6,14 @@ use crate::catalog::{FileClause, Look};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::settings::Ineffective;
-use crate::facts::{Facts, syntax_of};
+use crate::facts::syntax_of;
 use crate::parse::text::{line_around, line_at};
 use crate::parse::{Format, Node};
 use crate::pattern::any_wildcard;
+use crate::rubric::known::RubricFacts;
 use crate::support::paths;
 
-pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &FileClause) -> Attempt {
+pub(super) fn evaluate<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clause: &FileClause) -> Attempt {
     let files = candidates(facts, part, clause);
     let proof = first_passing(files.iter().map(|(path, effective)| {
         let proof = in_file(facts, clause, path, effective.as_deref())?;
@@ -33,7 +34,12 @@ pub(super) fn evaluate<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &FileClau
     Ok(proof)
 }
 
-fn why_ineffective<'a>(facts: &Facts<'a>, part: &Part<'a>, clause: &FileClause, path: &'a str) -> Option<Ineffective> {
+fn why_ineffective<'a>(
+    facts: &RubricFacts<'_, 'a>,
+    part: &Part<'a>,
+    clause: &FileClause,
+    path: &'a str,
+) -> Option<Ineffective> {
     if let Some(release) = &clause.removed_in
         && let Some(link) = facts.uses_release(&part.upward(), release)
     {
@@ -50,7 +56,7 @@ fn ineffective(setting: &Proof, cause: Ineffective) -> Miss {
 
 /// The files that a clause may mean. A build file comes with the text that takes effect.
 fn candidates<'a>(
-    facts: &Facts<'a>,
+    facts: &RubricFacts<'_, 'a>,
     part: &Part<'a>,
     file: &FileClause,
 ) -> Vec<(&'a str, Option<std::sync::Arc<str>>)> {
@@ -82,7 +88,7 @@ fn candidates<'a>(
     dirs.into_iter().flat_map(|dir| facts.tree.find_all(dir, &file.names)).map(|path| (path, None)).collect()
 }
 
-fn in_file<'a>(facts: &Facts<'a>, clause: &FileClause, path: &'a str, effective: Option<&str>) -> Attempt {
+fn in_file<'a>(facts: &RubricFacts<'_, 'a>, clause: &FileClause, path: &'a str, effective: Option<&str>) -> Attempt {
     if let Some(miss) = effective.is_none().then(|| unusable(facts, path)).flatten() {
         return Err(miss);
     }

@@ -4,6 +4,7 @@ mod clauses;
 mod commands;
 mod files;
 pub(crate) mod judgement;
+mod known;
 mod lockfiles;
 mod locking;
 mod outcome;
@@ -18,6 +19,7 @@ use jiff::civil::Date;
 
 pub(crate) use clauses::has_what_it_needs;
 use judgement::{AppOutcome, Judgement, Verdict};
+use known::RubricFacts;
 pub(crate) use locking::{Locking, lists_every_dependency, locking, pins_every_requirement};
 pub(crate) use outcome::{Cause, Gap, Outcome, Proof};
 pub(crate) use signals::{LIMIT_MINUTES, fresh_since, history_question, pull_request_jobs};
@@ -28,7 +30,7 @@ use crate::facts::linters::LINTERS;
 
 /// One signal put to one repository.
 struct Case<'f, 'a> {
-    pub(crate) facts: &'f Facts<'a>,
+    pub(crate) facts: &'f RubricFacts<'f, 'a>,
     pub(crate) signal: &'a Signal,
     pub(crate) as_of: Date,
     pub(crate) collection_errors: &'f [CollectionError],
@@ -53,6 +55,7 @@ pub(crate) struct Judgements {
 pub(crate) fn judge(facts: &Facts<'_>, as_of: Date, collection_errors: &[CollectionError]) -> Judgements {
     let mut signals: Vec<&Signal> = facts.catalog.signals.iter().map(AsRef::as_ref).collect();
     signals.sort_by_key(|signal| waits_for_bulk_work(signal));
+    let facts = &RubricFacts::new(facts);
     let verdict = |signal| {
         let case = Case { facts, signal, as_of, collection_errors };
         (signal, signals::hand_written(&signal.id).unwrap_or(rows::judge)(&case))

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::clauses::{self, Miss};
 use super::{AppOutcome, Case, Gap, Outcome, Verdict};
 use crate::catalog::{Scope, Signal};
-use crate::facts::Facts;
 use crate::facts::apps::Part;
+use crate::rubric::known::RubricFacts;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     match case.signal.scope {
@@ -42,7 +42,7 @@ pub(super) fn best_of<'a>(case: &Case<'_, 'a>, deciding: &[&Part<'a>]) -> (Outco
 }
 
 /// One part's outcome by its stack's row, or else by the catch-all.
-pub(super) fn outcome<'a>(facts: &Facts<'a>, signal: &Signal, part: &Part<'a>) -> Outcome {
+pub(super) fn outcome<'a>(facts: &RubricFacts<'_, 'a>, signal: &Signal, part: &Part<'a>) -> Outcome {
     let row = part.stack.and_then(|stack| stack.rows.get(&signal.id));
     let clauses = row.iter().flat_map(|row| &row.any).chain(signal.catch_all.iter().flat_map(|it| &it.any));
     clauses::any(facts, part, clauses).map_err(|mut miss| {
@@ -58,7 +58,7 @@ pub(super) fn outcome<'a>(facts: &Facts<'a>, signal: &Signal, part: &Part<'a>) -
 }
 
 /// Another signal's outcome for a part.
-pub(super) fn outcome_of<'a>(facts: &Facts<'a>, id: &str, part: &Part<'a>) -> Outcome {
+pub(super) fn outcome_of<'a>(facts: &RubricFacts<'_, 'a>, id: &str, part: &Part<'a>) -> Outcome {
     facts
         .catalog
         .signal(id)

@@ -38,8 +38,7 @@ pub(crate) fn scan_against(
     let rules = at_base.unwrap_or_else(|_| Rules::new(Config::default(), built_in.clone()));
     let judge = |facts: &Facts<'_>, gives_way| scanner.judge_in_turn(facts, &[], gives_way);
     let watched = || {
-        let (watch, mut facts) = (source_edits(base, head, &rules.catalog, scanner.as_of)?, rules.facts(head));
-        facts.tree.watch = watch;
+        let facts = rules.watched_facts(head, source_edits(base, head, &rules.catalog, scanner.as_of)?);
         let report = judge(&facts, false);
         Some((facts.tree.watch.has_seen_an_edit().then(|| judge(&rules.facts(base), false)), report))
     };

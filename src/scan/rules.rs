@@ -7,6 +7,7 @@ use crate::config::{Config, FILE};
 use crate::facts::Facts;
 use crate::facts::shared::Shared;
 use crate::facts::tree::Tree;
+use crate::facts::watch::Watch;
 use crate::pattern::{path_glob, regex};
 use crate::snapshot::Snapshot;
 use crate::support::paths;
@@ -33,6 +34,12 @@ impl Rules {
 
     pub(crate) fn facts<'a>(&'a self, snapshot: &'a dyn Snapshot) -> Facts<'a> {
         Facts::new(Tree::new(snapshot, &self.shared), &self.catalog, &self.config)
+    }
+
+    pub(super) fn watched_facts<'a>(&'a self, snapshot: &'a dyn Snapshot, watch: Watch<'a>) -> Facts<'a> {
+        let mut tree = Tree::new(snapshot, &self.shared);
+        tree.watch = watch;
+        Facts::new(tree, &self.catalog, &self.config)
     }
 }
 

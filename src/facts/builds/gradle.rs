@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::BuildFile;
-use crate::facts::Facts;
+use crate::facts::Projects;
 use crate::facts::workspaces::GRADLE_SETTINGS;
 use crate::parse::code::{blank, closing_brace, string_literals};
 use crate::pattern::{Captures, has_word, regex};
@@ -11,7 +11,7 @@ use crate::support::paths;
 
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// Leaves out plugins that are only put on the class path, and writes out version catalog aliases.
     pub(super) fn gradle_build(&self, dir: &'a str) -> Vec<BuildFile<'a>> {
         let settings = self.tree.nearest(dir, &GRADLE_SETTINGS);

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::BuildFile;
-use crate::facts::Facts;
+use crate::facts::Projects;
 use crate::parse::code::blank;
 use crate::pattern::{Captures, regex};
 use crate::support::paths;
@@ -11,7 +11,7 @@ use crate::support::paths;
 /// Maven runs these without being asked, so managing them is enough to configure them.
 const DEFAULT_PLUGINS: [&str; 2] = ["maven-compiler-plugin", "maven-surefire-plugin"];
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The POM in `dir`, then each parent that is committed.
     pub(crate) fn maven_poms(&self, dir: &str) -> Vec<&'a str> {
         let mut poms = Vec::from_iter(self.tree.file_at(dir, "pom.xml"));

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 pub(crate) use msbuild::PROJECT_FILES;
 
-use super::Facts;
+use super::Projects;
 use super::apps::Part;
 use crate::evidence::Link;
 use crate::parse::text::{line_around, line_at};
@@ -27,7 +27,7 @@ impl BuildFile<'_> {
     }
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     pub(crate) fn build_in(&self, dir: &'a str) -> Rc<Vec<BuildFile<'a>>> {
         self.builds
             .get(dir, || Rc::new([self.maven_build(dir), self.gradle_build(dir), self.msbuild_files(dir)].concat()))

@@ -2,14 +2,14 @@
 
 use super::BuildFile;
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Projects;
 use crate::parse::code::blank;
 use crate::pattern::{Captures, regex};
 use crate::support::paths;
 
 pub(crate) const PROJECT_FILES: [&str; 3] = ["*.csproj", "*.fsproj", "*.vbproj"];
 
-impl<'a> Facts<'a> {
+impl<'a> Projects<'a> {
     /// The files that MSBuild evaluates for the project in `dir`, in its order.
     pub(crate) fn msbuild_imports(&self, dir: &str) -> Vec<&'a str> {
         let Some(project) = self.tree.first(dir, &PROJECT_FILES) else { return Vec::new() };

@@ -7,14 +7,14 @@ use super::occasions::{GitRef, Occasion, Occasions};
 use super::path_filter::PathFilter;
 use super::{Ci, DEFAULT_BRANCHES, Event, Job, Provider, Step, variables};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
 use crate::pattern::{Captures, any_wildcard, regex};
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &[".buildkite/*.y*ml", "buildkite.y*ml", "buildkite/pipeline.y*ml"]) {
         if !facts.code(file).trim().is_empty() {
             ci.files.push(file);

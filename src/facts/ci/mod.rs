@@ -19,7 +19,7 @@ pub(crate) use events::{Event, Events};
 pub(crate) use gitlab::{GitlabPipelines, Presence};
 use occasions::Occasions;
 
-use super::Facts;
+use super::Declarations;
 use super::loss::Loss;
 use super::tasks::ShellText;
 use crate::config;
@@ -143,7 +143,7 @@ impl<'a> Job<'a> {
     }
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     pub(crate) fn ci(&self) -> &Ci<'a> {
         self.jobs.get_or_init(|| {
             let mut ci = Ci::default();
@@ -198,7 +198,7 @@ impl<'a> Facts<'a> {
 
 impl<'a> Ci<'a> {
     /// Like `declared_steps`, noting what is not declared as unknown.
-    fn external_steps(&mut self, facts: &Facts<'a>, call: Link, template: &Step<'a>) -> Vec<Step<'a>> {
+    fn external_steps(&mut self, facts: &Declarations<'a>, call: Link, template: &Step<'a>) -> Vec<Step<'a>> {
         facts.declared_steps(&call, template).unwrap_or_else(|| {
             // What runs only on a schedule or by hand checks no change.
             let events = template.occasions.events();
@@ -211,7 +211,7 @@ impl<'a> Ci<'a> {
     }
 
     /// A job that consists of something from another repository.
-    fn add_external(&mut self, facts: &Facts<'a>, job: Job<'a>, template: &Step<'a>) {
+    fn add_external(&mut self, facts: &Declarations<'a>, job: Job<'a>, template: &Step<'a>) {
         let steps = self.external_steps(facts, job.link.clone(), template);
         self.jobs.push(Job { steps, ..job });
     }

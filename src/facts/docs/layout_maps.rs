@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Document;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::pattern::regex;
 use crate::support::paths;
 
@@ -27,7 +27,7 @@ fn tree_entry(line: &str) -> Option<(usize, &str, &str)> {
     Some((entry[1].chars().count(), entry.get(2)?.as_str(), entry.get(3)?.as_str()))
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     /// The existing paths that some lines name, from the root or from one of `bases`.
     pub(crate) fn mentions(&self, page: &Document<'a>, lines: Range<usize>, bases: &[&'a str]) -> Vec<Mention<'a>> {
         let mut found = self.tree_mentions(page, &lines, bases);

@@ -21,7 +21,7 @@ pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
 pub(crate) use disowned::is_disowned;
 pub(crate) use document::{Document, Section};
 
-use super::{Facts, layout};
+use super::{Declarations, layout};
 use crate::evidence::Link;
 use crate::parse::text::{line_at, numbered};
 use crate::pattern::{any_wildcard, regex, wildcard, word_offsets};
@@ -87,7 +87,7 @@ pub(super) fn may_document(path: &str) -> bool {
     (is_page(path) || is_manual) && !is_text() && !is_changelog(path) && !layout::is_vendored(path) && !is_test_data()
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     pub(crate) fn document(&self, path: &'a str) -> Rc<Document<'a>> {
         let real = self.tree.file(path).unwrap_or(path);
         self.documents.get(real, || {
@@ -204,12 +204,12 @@ impl<'a> Facts<'a> {
 
     /// Whether `owner/name` is this repository, going by what its own files link most or call it.
     pub(crate) fn is_own_repository(&self, slug: &str) -> bool {
-        *self.once("own repository", slug, || self.goes_by(slug))
+        self.own_repositories.get(slug.to_owned(), || self.goes_by(slug))
     }
 
     fn goes_by(&self, slug: &str) -> bool {
         let slug = slug.to_ascii_lowercase();
-        let (readme, counts) = &*self.once("linked repositories", "", || {
+        let (readme, counts) = self.linked_repositories.get_or_init(|| {
             let readme = self.readme_in("").map(|readme| readme.text.to_ascii_lowercase()).unwrap_or_default();
             let link = regex!(
                 r"(?:github\.com|gitlab\.com|codeberg\.org)/([\w.-]+/[\w-]+(?:\.[\w-]+)*?)(?:\.git)?(?:[^\w.-]|\.?\s|$)"
@@ -272,11 +272,10 @@ impl<'a> Facts<'a> {
         const SEARCHES_PER_PASS: usize = 150;
         let (docs, variables) = (self.all_doc_texts(), self.variables());
         let found = if variables.read.len() > SEARCHES_PER_PASS && variables.read.contains_key(word) {
-            self.once("variables in docs", "", || {
-                first_places(docs, variables.read.keys().map(String::as_str).collect())
-            })
-            .get(word)
-            .copied()
+            self.variables_in_docs
+                .get_or_init(|| first_places(docs, variables.read.keys().map(String::as_str).collect()))
+                .get(word)
+                .copied()
         } else {
             docs.iter().enumerate().find_map(|(index, (_, text))| Some((index, word_offsets(text, word).next()?)))
         };

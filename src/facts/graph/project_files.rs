@@ -4,11 +4,11 @@ use super::locate;
 use super::programs::program_name;
 use super::walker::{Shell, Walker};
 use crate::catalog::{Role, Tool};
-use crate::facts::{Facts, layout};
+use crate::facts::{Declarations, layout};
 use crate::pattern::any_wildcard;
 use crate::support::paths;
 
-impl Facts<'_> {
+impl Declarations<'_> {
     /// Where a path names a program that each project commits for itself, such as `manage.py`: the project's directory.
     pub(crate) fn project_of_script<'p>(&self, path: &'p str) -> Option<&'p str> {
         let mut scripts = self.catalog.files().flat_map(|stack| &stack.project_scripts);
@@ -40,7 +40,7 @@ impl Facts<'_> {
 
     /// Anywhere in the repository, since a flag, a variable or the prose can move a command to any directory.
     fn has_file_named(&self, names: &[String]) -> bool {
-        *self.once("has a file named", &names.join("/"), || {
+        self.files_named.get(names.to_vec(), || {
             self.tree.files().iter().any(|path| any_wildcard(names, paths::name(path)) && !layout::is_vendored(path))
         })
     }

@@ -91,7 +91,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     pub(super) fn is_ignored(&self, path: &str) -> bool {
-        *self.facts.once("is ignored by git", path, || {
+        self.facts.ignored_by_git.get(path.to_owned(), || {
             let text = self.facts.tree.text(".gitignore");
             let may_match = |rule: &&str| {
                 let literal = rule.trim().trim_start_matches('!').split(['[', '{', '\\']).next().unwrap_or_default();

@@ -13,7 +13,7 @@ use crate::facts::ci::Environment;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::facts::tasks::hooks::FileFilter;
-use crate::facts::{Facts, Memo};
+use crate::facts::{Declarations, Memo};
 use crate::parse::shell::{Block, Command, Dialect, Script, ShellOptions};
 use crate::support::paths;
 
@@ -25,7 +25,7 @@ const MAX_COMMANDS_PER_ENTRY: usize = 50_000;
 const MAX_COMMANDS: usize = 1_000_000;
 
 pub(super) struct Walker<'f, 'a> {
-    pub(super) facts: &'f Facts<'a>,
+    pub(super) facts: &'f Declarations<'a>,
     pub(super) graph: Graph<'a>,
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
@@ -111,7 +111,7 @@ impl<'a> Shell<'a> {
 }
 
 impl<'f, 'a> Walker<'f, 'a> {
-    pub(super) fn new(facts: &'f Facts<'a>) -> Self {
+    pub(super) fn new(facts: &'f Declarations<'a>) -> Self {
         Self {
             facts,
             graph: Graph::default(),

@@ -83,10 +83,10 @@ impl<'a> Facts<'a> {
             flag_values(&it.words, flags).into_iter().find_map(|file| self.tree.file(&locate(&it.directory, file)?))
         };
         // It is asked once for each command that is judged.
-        let found = self.once("named config", &format!("{:?} {tools:?} {flags:?}", part.key()), || {
-            self.runs_over_where(part, tools, &|it| named(it).is_some()).into_iter().find_map(named).map(str::to_owned)
-        });
-        self.tree.file(found.as_deref()?)
+        let question = tools.iter().chain(flags).map(|word| (*word).to_owned()).collect();
+        self.named_configs.get((part.key(), question), || {
+            self.runs_over_where(part, tools, &|it| named(it).is_some()).into_iter().find_map(named)
+        })
     }
 
     /// A tool is in use when it resolves and is configured or run. Being installed is not enough.

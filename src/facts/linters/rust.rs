@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use super::{RuleState, stated};
 use crate::evidence::Link;
-use crate::facts::Facts;
-use crate::facts::apps::Part;
+use crate::facts::apps::{Part, PartKey};
 use crate::facts::graph::Invocation;
+use crate::facts::{Facts, Memo};
 use crate::parse::Format;
 use crate::parse::text::line_at;
 use crate::pattern::regex;
@@ -19,6 +19,14 @@ enum Level {
     Allow,
     Warn,
     Deny,
+}
+
+#[derive(Default)]
+pub(crate) struct Caches<'a> {
+    /// By a crate's directory, as are `attributes`.
+    configured: Memo<&'a str, Rc<[Setting]>>,
+    attributes: Memo<&'a str, Rc<[Setting]>>,
+    runs: Memo<PartKey<'a>, Rc<Vec<Vec<Setting>>>>,
 }
 
 type Setting = Rc<Stated>;
@@ -57,8 +65,8 @@ pub(crate) fn lints_table<'a>(facts: &Facts<'a>, root: &str) -> Option<(&'a str,
 /// Every setting that applies when `invocation` compiles the part, the one that wins last.
 fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: Option<&Invocation<'a>>) -> Vec<Setting> {
     let root = part.roots[0];
-    let configured = facts.once("configured lints", root, || configured(facts, part));
-    let attributes = facts.once("lint attributes", root, || attributes(facts, root));
+    let configured = facts.rust_lints.configured.get(root, || configured(facts, part).into());
+    let attributes = facts.rust_lints.attributes.get(root, || attributes(facts, root).into());
     let given = invocation.map(given_to).unwrap_or_default();
     configured.iter().chain(&given).chain(&*attributes).cloned().collect()
 }
@@ -126,7 +134,7 @@ pub(crate) fn clippy_denial<'a>(facts: &Facts<'a>, part: &Part<'a>, invocation: 
 
 /// The settings with no command, then under each command that compiles the part.
 fn runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Rc<Vec<Vec<Setting>>> {
-    facts.once("lint settings", &format!("{:?}", part.key()), || settings_of_runs(facts, part))
+    facts.rust_lints.runs.get(part.key(), || Rc::new(settings_of_runs(facts, part)))
 }
 
 fn settings_of_runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Vec<Setting>> {

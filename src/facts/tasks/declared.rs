@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::{Runner, ShellText, Task, TaskFile};
 use crate::catalog::TaskTable;
-use crate::facts::{Facts, syntax_of};
+use crate::facts::{Declarations, syntax_of};
 use crate::parse::code::{blank, closing};
 use crate::parse::text::LineIndex;
 
 /// A file has one list or a few. The limit keeps a damaged one cheap.
 const MAX_LISTS: usize = 20;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, runner: Runner, table: &TaskTable, file: &mut TaskFile<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, runner: Runner, table: &TaskTable, file: &mut TaskFile<'a>) {
     let code = facts.code(file.path);
     // Brackets and commas inside strings say nothing about the list.
     let strings = syntax_of(facts.catalog, file.path).regions(&code).into_iter().map(|(_, range)| range);

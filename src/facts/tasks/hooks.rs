@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::ShellText;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::graph::ROOT;
 use crate::parse::{Node, shell};
-use crate::pattern::{Regex, compile, path_glob, regex};
+use crate::pattern::{Regex, path_glob, regex};
 use crate::support::paths;
 
 pub(crate) const PRE_COMMIT_FILES: [&str; 3] = [".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"];
@@ -67,7 +67,7 @@ impl FileFilter {
     }
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     pub(crate) fn pre_commit_hooks(&self, config: &'a str) -> Vec<Hook<'a>> {
         let (data, dir) = (self.tree.data(config), paths::parent(config));
         let mut hooks = Vec::new();
@@ -87,7 +87,7 @@ impl<'a> Facts<'a> {
                 [&data[key], &node[key]]
                     .iter()
                     .filter_map(|it| it.text().filter(|it| !it.is_empty()))
-                    .filter_map(|it| self.once("compiled", it, || compile(it).ok().map(Rc::new)).as_ref().clone())
+                    .filter_map(|it| self.compiled(it))
                     .collect()
             };
             hooks.push(Hook {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{ShellText, Task, TaskFile};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::graph::ROOT;
 use crate::parse::code::string_literals;
 use crate::parse::shell::ShellOptions;
@@ -11,7 +11,7 @@ use crate::parse::text::logical_lines;
 use crate::pattern::{Captures, regex};
 use crate::support::paths;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     // Each file with the prefix of its recipes' names and their directory.
     let (mut pending, mut seen) = (vec![(file.path, String::new(), String::new())], Vec::new());
     while let Some((path, prefix, directory)) = pending.pop() {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{ShellText, Task, TaskFile};
 use crate::evidence::Location;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::graph::ROOT;
 use crate::facts::loss::Loss;
 use crate::parse::code::closing;
@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 20;
 /// The bytes that expansion may produce for one Makefile.
 const MAX_EXPANSION: usize = 16 << 20;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     let here = paths::child(ROOT, file.dir);
     let built_in = [("MAKE", "make"), ("CC", "cc"), ("CXX", "c++"), ("RM", "rm -f"), ("CURDIR", &here), ("PWD", &here)];
     let mut makefile = Makefile {
@@ -83,7 +83,7 @@ impl<'a> Makefile<'a> {
     }
 
     /// A target with no prerequisite is up to date where a file or folder has its name, unless it is phony.
-    fn skip_satisfied_targets(&self, facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+    fn skip_satisfied_targets(&self, facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
         let phony = self.special_targets.get(".PHONY").map_or(&[][..], |(names, _)| names);
         // A list that is computed, or a file that is not read, may make any target phony.
         let always_makes = regex!(r"--always-make|(?:^| )-\w*B").is_match(&self.expand("$(MAKEFLAGS)", 0));
@@ -101,7 +101,7 @@ impl<'a> Makefile<'a> {
         }
     }
 
-    fn read(&mut self, facts: &Facts<'a>, path: &'a str, file: &mut TaskFile<'a>) {
+    fn read(&mut self, facts: &Declarations<'a>, path: &'a str, file: &mut TaskFile<'a>) {
         self.files.push(path);
         let mut lines = logical_lines(&facts.tree.text(path)).into_iter();
         let (mut rule, mut conditionals) = (0..0, 0_usize);
@@ -137,7 +137,7 @@ impl<'a> Makefile<'a> {
         }
     }
 
-    fn include(&mut self, facts: &Facts<'a>, names: &str, is_required: bool, file: &mut TaskFile<'a>) {
+    fn include(&mut self, facts: &Declarations<'a>, names: &str, is_required: bool, file: &mut TaskFile<'a>) {
         for name in names.split_whitespace() {
             let path = crate::facts::graph::locate(file.dir, name).unwrap_or_default();
             let found = facts.tree.find(paths::parent(&path), paths::name(&path));

@@ -1,7 +1,7 @@
 //! Tasks that stand as a table in a manifest: package.json, composer.json, Cargo aliases, mise and their kin.
 
 use super::{ShellText, Task, TaskFile};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::parse::shell::ShellOptions;
 use crate::parse::{Format, Node, shell};
 use crate::support::paths;
@@ -37,7 +37,7 @@ pub(super) fn table(tasks: &Node, prefix: &str, file: &mut TaskFile<'_>) {
     }
 }
 
-pub(super) fn npm<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn npm<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     let manifest = facts.tree.data(&paths::child(file.dir, "package.json"));
     let scripts = &manifest["scripts"];
     let names: foldhash::HashSet<&String> = scripts.entries().iter().map(|(name, _)| name).collect();
@@ -94,7 +94,7 @@ fn nx_scripts<'a>(path: &'a str, target: &Node) -> Vec<ShellText<'a>> {
     commands.flat_map(Node::scalars).map(script).collect()
 }
 
-pub(super) fn composer<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn composer<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     for (name, node) in facts.tree.data(file.path)["scripts"].entries() {
         let script = |line: &Node| {
             let text = match line.str().strip_prefix('@') {
@@ -113,14 +113,14 @@ pub(super) fn composer<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     }
 }
 
-pub(super) fn cargo_aliases<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn cargo_aliases<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     for (name, node) in facts.tree.data_as(file.path, Some(Format::Toml))["alias"].entries() {
         let script = ShellText::new(file.path, node.line, &format!("cargo {}", node.texts().join(" ")));
         file.tasks.push(Task { scripts: vec![script], ..Task::new(name, file.path, node.line) });
     }
 }
 
-pub(super) fn mise<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn mise<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
     table(&data["tasks"], "", file);
     for script in file.scripts_mut() {

@@ -12,7 +12,7 @@ mod taskfile;
 
 use std::rc::Rc;
 
-use super::Facts;
+use super::Declarations;
 use super::ci::Environment;
 use super::loss::Loss;
 pub(crate) use crate::catalog::Runner;
@@ -121,7 +121,7 @@ impl<'a> TaskFile<'a> {
     }
 }
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     /// The runner's file in `dir` itself.
     pub(crate) fn task_file(&self, dir: &str, runner: Runner) -> Option<Rc<TaskFile<'a>>> {
         self.task_files.get((dir.to_owned(), runner), || {

@@ -1,7 +1,7 @@
 //! Python's task runners: tox, nox, invoke, poe, pdm, pixi and hatch.
 
 use super::{Runner, ShellText, Task, TaskFile, embedded, manifests};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::parse::code::string_literals;
 use crate::parse::text::{LineIndex, logical_lines};
 use crate::parse::{Node, shell};
@@ -9,7 +9,7 @@ use crate::pattern::{Captures, regex};
 
 const MAX_ENVIRONMENTS: usize = 300;
 
-pub(super) fn scripts<'a>(facts: &Facts<'a>, runner: Runner, file: &mut TaskFile<'a>) {
+pub(super) fn scripts<'a>(facts: &Declarations<'a>, runner: Runner, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
     let own = |tool: &str| {
         if file.path.ends_with("pyproject.toml") { &data["tool"][tool] } else { data["tool"][tool].or(&data) }
@@ -44,7 +44,7 @@ fn with_default_arguments(text: &str) -> String {
 }
 
 /// The sessions of a noxfile, or the tasks of invoke's `tasks.py`.
-pub(super) fn functions<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn functions<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     let code = facts.code(file.path);
     let lines = LineIndex::new(&code);
     if !regex!(r"(?m)^(?:import|from) (?:nox|invoke)").is_match(&code) {
@@ -76,7 +76,7 @@ pub(super) fn functions<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
     }
 }
 
-pub(super) fn tox<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn tox<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     let data = facts.tree.data(file.path);
     let table = if file.path.ends_with("pyproject.toml") { &data["tool"]["tox"] } else { &data };
     if let Some(legacy) = table["legacy_tox_ini"].text() {

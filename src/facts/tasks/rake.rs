@@ -1,7 +1,7 @@
 //! Rakefiles, and the tasks that the usual gems add to them.
 
 use super::{ShellText, Task, TaskFile, embedded};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::parse::text::{indentation, numbered};
 use crate::pattern::regex;
 
@@ -18,7 +18,7 @@ const PROVIDED: [(&str, &str, &str); 9] = [
     ("Cucumber::Rake::Task", "cucumber", "cucumber"),
 ];
 
-pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     file.default.push("default".to_owned());
     let more = facts.tree.find_all(file.dir, &["lib/tasks/*.rake", "rakelib/*.rake", "tasks/*.rake"]);
     for path in std::iter::once(file.path).chain(more) {

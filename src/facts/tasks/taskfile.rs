@@ -1,7 +1,7 @@
 //! Taskfiles of go-task, with their local includes.
 
 use super::{ShellText, Task, TaskFile};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::graph::ROOT;
 use crate::facts::loss::Loss;
 use crate::parse::Node;
@@ -11,7 +11,7 @@ use crate::support::paths;
 
 const MAX_FILES: usize = 200;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, file: &mut TaskFile<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
     file.default.push("default".to_owned());
     // Each file with the prefix of its tasks' names and their directory.
     let (mut files, mut next) = (vec![(file.path, String::new(), String::new())], 0);

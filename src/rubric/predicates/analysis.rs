@@ -1,17 +1,17 @@
 //! Linters and analyzers whose strictness is spread over several files.
 
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::flag_values;
 use crate::facts::linters::{dotnet, rust};
 use crate::facts::tsconfig::Setting;
 use crate::pattern::{has_word, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 
 /// A compiler run whose project is strict, or checks JavaScript.
-pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn strict_typescript<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let runs = facts.runs_over(part, &["tsc", "tsc-kin", "tsgo"]);
     let attempts = runs
         .iter()
@@ -58,7 +58,7 @@ pub(super) fn strict_typescript<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
     })
 }
 
-pub(super) fn cargo_lints_table<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn cargo_lints_table<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let table = rust::lints_table(facts, part.roots[0]);
     let turns_on = |lints: &crate::parse::Node| {
         lints.select("*.*").iter().any(|it| matches!(it["level"].or(it).str(), "warn" | "deny" | "forbid"))
@@ -66,7 +66,7 @@ pub(super) fn cargo_lints_table<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attem
     found(table.filter(|(_, lints)| turns_on(lints)).map(|(path, lints)| Link::new(path, lints.line, "[lints]")))
 }
 
-pub(super) fn clippy_denies_warnings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn clippy_denies_warnings<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     first_passing(facts.runs_over(part, &["clippy"]).into_iter().map(|run| {
         let miss = |message: &str| Miss::near(Nearness::Runs, Gap::missing(message).along(run.chain()));
         if !facts.graph().is_in_ci(run) {
@@ -78,7 +78,7 @@ pub(super) fn clippy_denies_warnings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> 
     }))
 }
 
-pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn codeql<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let Some(language) = facts.catalog.language_by_extension(part.extension) else { return found(None) };
     first_passing(facts.runs_over(part, &["codeql"]).into_iter().filter(|run| facts.graph().is_in_ci(run)).map(|run| {
         if let Some(loss) = facts.graph().loss(run) {
@@ -94,7 +94,7 @@ pub(super) fn codeql<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     }))
 }
 
-pub(super) fn dotnet_analyzers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_analyzers<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let root = part.roots[0];
     if let Some(link) = dotnet::analyzers_off(facts, part) {
         return Err(Miss::near(Nearness::Ineffective, Gap::missing("the project turns every analyzer off").at(link)));
@@ -123,7 +123,7 @@ pub(super) fn dotnet_analyzers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attemp
     )
 }
 
-pub(super) fn dotnet_nullable<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_nullable<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let root = part.roots[0];
     let nullable = facts.msbuild_property_is(root, "Nullable", &["enable"]).ok_or_else(Miss::default)?;
     let as_errors = ["TreatWarningsAsErrors", "CodeAnalysisTreatWarningsAsErrors", "MSBuildTreatWarningsAsErrors"]

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::linters::{golangci_config, javascript, python};
 use crate::parse::Node;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 use crate::support::paths;
 
@@ -18,14 +18,14 @@ fn if_own(is_own: bool, link: Link) -> Attempt {
 }
 
 /// Whether an import names one of the repository's packages, or something inside one.
-fn is_own_module(facts: &Facts<'_>, written: &str) -> bool {
+fn is_own_module(facts: &RubricFacts<'_, '_>, written: &str) -> bool {
     let all = || facts.apps().parts().flat_map(|part| facts.import_names(part).to_vec()).collect::<HashSet<_>>();
-    let names = facts.once("own modules", "", all);
+    let names = facts.caches.own_modules.get_or_init(all);
     let ends = written.match_indices(['/', '.', ':']).map(|(at, _)| at);
     ends.chain([written.len()]).any(|end| names.contains(&written[..end]))
 }
 
-pub(super) fn restricted_imports<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn restricted_imports<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let is_own = |written: &str| {
         let first = written.trim_start_matches(['*', '/', '^', '!']).split('/').next().unwrap_or_default();
         let is_folder =
@@ -56,7 +56,7 @@ pub(super) fn restricted_imports<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Atte
     }))
 }
 
-pub(super) fn ruff_bans<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn ruff_bans<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     facts.rule(part, "ruff", "TID251").and_then(Result::ok).ok_or_else(Miss::default)?;
     first_passing(python::ruff_layers(facts, part).iter().flat_map(|(path, layer)| {
         let bans = layer.select("**.banned-api");
@@ -69,7 +69,7 @@ pub(super) fn ruff_bans<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     }))
 }
 
-pub(super) fn depguard<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn depguard<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let link = facts.rule(part, "golangci-lint", "depguard").and_then(Result::ok).ok_or_else(Miss::default)?;
     let data = facts.tree.data(golangci_config(facts, part).unwrap_or_default());
     let denied = ["**.depguard.**.pkg", "**.depguard.packages"]
@@ -83,7 +83,7 @@ pub(super) fn depguard<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     if_own(denied.chain(allowed).any(|name| is_own_module(facts, name)), link)
 }
 
-pub(super) fn go_internal<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn go_internal<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let source = part
         .sources
         .iter()
@@ -102,7 +102,7 @@ pub(super) fn go_internal<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     in_instructions.or_else(in_architecture).map(Proof::new).ok_or_else(|| Miss::near(Nearness::Configured, gap))
 }
 
-pub(super) fn cargo_bans<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn cargo_bans<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     if facts.apps().parts().filter(|other| other.stack_id() == part.stack_id()).nth(1).is_none() {
         return found(None);
     }
@@ -125,7 +125,7 @@ pub(super) fn cargo_bans<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
     }))
 }
 
-pub(super) fn dotnet_architecture_tests<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_architecture_tests<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let library = regex!(r"NetArchTest|ArchUnitNET");
     let used = facts.dotnet_test_projects(part).into_iter().find_map(|(dir, _)| {
         let reference =

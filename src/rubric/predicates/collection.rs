@@ -2,14 +2,14 @@
 
 use crate::catalog::{Role, Stack};
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
 use crate::rubric::clauses::{self, Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 
 /// A command that measures the part's coverage, and that a floor can fail.
-pub(super) fn in_part<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn in_part<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let stack = part.stack.ok_or_else(Miss::default)?;
     let graph = facts.graph();
     let is_for_part = |run: &&Invocation<'a>| {
@@ -33,7 +33,7 @@ pub(super) fn in_part<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 }
 
 /// A hosted status judges whatever is uploaded, so a measurement anywhere in the repository feeds it.
-pub(super) fn is_anywhere(facts: &Facts<'_>) -> bool {
+pub(super) fn is_anywhere(facts: &RubricFacts<'_, '_>) -> bool {
     let graph = facts.graph();
     let mut commands = graph.typed.iter().chain(&graph.invocations);
     commands.any(|run| measures(&facts.catalog.catch_all, run))
@@ -45,7 +45,7 @@ fn measures(stack: &Stack, run: &Invocation<'_>) -> bool {
 }
 
 /// Coverlet's `CollectCoverage` in a test project of the part.
-pub(super) fn by_dotnet_project<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn by_dotnet_project<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let is_on = |(dir, _): (&str, Link)| facts.msbuild_property_is(dir, "CollectCoverage", &["true"]);
     found(facts.dotnet_test_projects(part).into_iter().find_map(is_on))
 }

@@ -3,20 +3,20 @@
 use std::collections::BTreeMap;
 
 use crate::evidence::{Link, list};
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::Kind;
 use crate::parse::text::line_at;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 use crate::support::paths;
 
-pub(super) fn naming_documented<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
-    Attempt::clone(&facts.once("naming documented", "", || find_naming_documented(facts)))
+pub(super) fn naming_documented<'a>(facts: &RubricFacts<'_, 'a>, _: &Part<'a>) -> Attempt {
+    facts.caches.naming_documented.get_or_init(|| find_naming_documented(facts)).clone()
 }
 
-fn find_naming_documented(facts: &Facts<'_>) -> Attempt {
+fn find_naming_documented(facts: &RubricFacts<'_, '_>) -> Attempt {
     let style = regex!(
         r"(?i)\b(?:(?:upper|lower)[ -]?)?(?:camel|pascal|snake|kebab|dash|title|studly)[ _-]?case|\bcapwords\b|\blower[ -]?case\b|\bhyphenated\b"
     );
@@ -65,11 +65,11 @@ fn find_naming_documented(facts: &Facts<'_>) -> Attempt {
     Err(Miss::near(Nearness::Related, gap.along(proof.chain().to_vec())))
 }
 
-pub(super) fn markers_forbidden<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
-    Attempt::clone(&facts.once("markers forbidden", "", || find_markers_forbidden(facts)))
+pub(super) fn markers_forbidden<'a>(facts: &RubricFacts<'_, 'a>, _: &Part<'a>) -> Attempt {
+    facts.caches.markers_forbidden.get_or_init(|| find_markers_forbidden(facts)).clone()
 }
 
-fn find_markers_forbidden(facts: &Facts<'_>) -> Attempt {
+fn find_markers_forbidden(facts: &RubricFacts<'_, '_>) -> Attempt {
     let forbids = regex!(
         r"(?:\b(?i:no|never|not|don't|avoid|without)\b[^.\n]{0,40}\b(?:TODO|FIXME)s?\b|\b(?:TODO|FIXME)s?\b[^.\n]{0,40}(?i:not allowed|forbidden|banned|prohibited|not permitted))"
     );
@@ -94,7 +94,7 @@ fn find_markers_forbidden(facts: &Facts<'_>) -> Attempt {
 }
 
 /// Sonar and Code Climate look for duplicates unless they are told not to.
-pub(super) fn duplication_left_on<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn duplication_left_on<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let names = ["sonar-project.properties", ".sonarcloud.properties", ".codeclimate.y*ml", ".codeclimate.json"];
     first_passing(part.upward().into_iter().flat_map(|dir| facts.tree.find_all(dir, &names)).map(|path| {
         let data = facts.tree.data(path);
@@ -111,11 +111,11 @@ pub(super) fn duplication_left_on<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Att
 }
 
 /// A declared check that counts the lines of source files against a number.
-pub(super) fn size_script<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
-    Attempt::clone(&facts.once("size script", part.extension, || find_size_script(facts, part.extension)))
+pub(super) fn size_script<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
+    facts.caches.size_scripts.get(part.extension.to_owned(), || find_size_script(facts, part.extension))
 }
 
-fn find_size_script(facts: &Facts<'_>, extension: &str) -> Attempt {
+fn find_size_script(facts: &RubricFacts<'_, '_>, extension: &str) -> Attempt {
     let graph = facts.graph();
     let named = regex!(
         r"(?i)(?:file|function|module)s?[-_]?(?:size|length|lines)|(?:max|check)[-_]?(?:loc|lines)\b|line[-_]?(?:count|limit|budget)"

@@ -2,17 +2,17 @@
 
 use crate::catalog::Role;
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::parse::Node;
 use crate::pattern::regex;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 
 const FLOOR: f64 = 10.0;
 
 /// A Codecov status or an octocov condition that can fail.
-pub(super) fn status<'a>(facts: &Facts<'a>, _: &Part<'a>) -> Attempt {
+pub(super) fn status<'a>(facts: &RubricFacts<'_, 'a>, _: &Part<'a>) -> Attempt {
     let places = ["codecov.y*ml", ".codecov.y*ml", ".github/codecov.y*ml", ".github/.codecov.y*ml", "dev/codecov.y*ml"];
     let codecov = facts.tree.find_all("", &places).into_iter().map(|path| {
         let data = facts.tree.data(path);
@@ -59,15 +59,15 @@ fn can_fail(status: &Node) -> bool {
 }
 
 /// A script or step that reads a coverage figure and fails below a stated number.
-pub(super) fn compared_with_floor<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
-    let comparisons = facts.once("coverage comparisons", "", || comparisons(facts));
+pub(super) fn compared_with_floor<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
+    let comparisons = facts.caches.coverage_comparisons.get_or_init(|| comparisons(facts));
     let near = comparisons.iter().find(|(directory, _)| facts.apps().is_near(part.app, directory));
     let is_tested = || facts.tests_near(part.app).any(|it| facts.covers_in_role(it, Role::Test, part));
     near.filter(|_| is_tested()).map(|(_, proof)| proof.clone()).ok_or_else(Miss::default)
 }
 
 /// Each with the directory in which the figure is read.
-fn comparisons(facts: &Facts<'_>) -> Vec<(String, Proof)> {
+fn comparisons(facts: &RubricFacts<'_, '_>) -> Vec<(String, Proof)> {
     let graph = facts.graph();
     let measures = |text: &str| {
         regex!(r"go tool cover|-coverprofile|coverage\.(?:out|txt|xml)|clover|lcov|cobertura").is_match(text)
@@ -97,7 +97,7 @@ fn comparisons(facts: &Facts<'_>) -> Vec<(String, Proof)> {
 }
 
 /// Coverlet's `Threshold` in a test project of the part.
-pub(super) fn dotnet_threshold<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_threshold<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let projects = facts.dotnet_test_projects(part).into_iter().map(|(dir, _)| dir);
     let mut values = projects.flat_map(|dir| facts.msbuild_property(dir, "Threshold"));
     let reaches =

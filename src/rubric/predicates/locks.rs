@@ -3,10 +3,11 @@
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::dependencies::Dependency;
-use crate::facts::{Facts, layout};
+use crate::facts::layout;
 use crate::parse::text::logical_lines;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof, lockfiles};
 use crate::support::paths;
 
@@ -16,7 +17,7 @@ fn unlocked(message: String, link: Link) -> Miss {
     Miss::near(Nearness::Runs, Gap::missing(message).at(link))
 }
 
-pub(in crate::rubric) fn no_dependencies<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(in crate::rubric) fn no_dependencies<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let stack = part.stack.ok_or_else(Miss::default)?;
     let manifests: Vec<&str> = part.roots.iter().flat_map(|root| facts.tree.find_all(root, &stack.manifests)).collect();
     // A manifest that cannot be read may declare anything.
@@ -46,7 +47,7 @@ pub(in crate::rubric) fn no_dependencies<'a>(facts: &Facts<'a>, part: &Part<'a>)
 }
 
 /// Every requirement of some files, following `-r`.
-pub(in crate::rubric) fn requirements<'a>(facts: &Facts<'a>, mut files: Vec<&'a str>) -> Vec<Link> {
+pub(in crate::rubric) fn requirements<'a>(facts: &RubricFacts<'_, 'a>, mut files: Vec<&'a str>) -> Vec<Link> {
     let (mut found, mut next) = (Vec::new(), 0);
     while let Some(&path) = files.get(next).filter(|_| next < MAX_REQUIREMENT_FILES) {
         for (line, text) in logical_lines(&facts.tree.text(path)) {
@@ -73,7 +74,7 @@ fn loose(requirement: &Link) -> Miss {
     unlocked(format!("`{name}` is not pinned with `==`"), Link::new(&requirement.path, requirement.line, name))
 }
 
-pub(super) fn requirements_pinned<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn requirements_pinned<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let files =
         part.roots.iter().flat_map(|root| facts.tree.find_all(root, &["requirements*.txt", "requirements/*.txt"]));
     let listed = requirements(facts, files.collect());
@@ -94,7 +95,7 @@ pub(super) fn requirements_pinned<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Att
     Ok(Proof::new(Link::new(&first.path, first.line, "every requirement is pinned")))
 }
 
-pub(super) fn maven_versions_exact<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn maven_versions_exact<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let poms = facts.maven_poms(part.roots[0]);
     let own = *poms.first().ok_or_else(Miss::default)?;
     let documents: Vec<_> = poms.iter().map(|pom| facts.tree.data(pom)).collect();
@@ -120,7 +121,7 @@ pub(super) fn maven_versions_exact<'a>(facts: &Facts<'a>, part: &Part<'a>) -> At
     Ok(Proof::new(Link::new(own, 1, "no ranges or snapshots")))
 }
 
-pub(super) fn dotnet_central_versions<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_central_versions<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let central = facts.config_of(part, &["Directory.Packages.props"]).ok_or_else(Miss::default)?;
     let pinning = facts.msbuild_property_is(part.roots[0], "CentralPackageTransitivePinningEnabled", &["true"]);
     let pinning = pinning.ok_or_else(|| {
@@ -142,7 +143,7 @@ pub(super) fn dotnet_central_versions<'a>(facts: &Facts<'a>, part: &Part<'a>) ->
 }
 
 /// Only where no row speaks for the part: it has no dependency manifest, or each has its lockfile.
-pub(super) fn manifests_have_lockfiles<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn manifests_have_lockfiles<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     if part.stack.is_some_and(|stack| stack.rows.contains_key("dependencies_locked")) {
         return found(None);
     }

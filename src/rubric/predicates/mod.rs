@@ -10,10 +10,10 @@ mod runtime;
 mod testing;
 
 use super::clauses::Attempt;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
+use crate::rubric::known::RubricFacts;
 
-type Predicate = for<'a> fn(&Facts<'a>, &Part<'a>) -> Attempt;
+type Predicate = for<'a> fn(&RubricFacts<'_, 'a>, &Part<'a>) -> Attempt;
 
 pub(super) const PREDICATES: [(&str, Predicate); 31] = [
     ("cargo-bans-own-crates", boundaries::cargo_bans),

@@ -3,13 +3,14 @@
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::containers::{is_dockerfile, split_image};
-use crate::facts::{Facts, layout};
+use crate::facts::layout;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 use crate::support::paths;
 
-pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn selected<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let of_language =
         facts.catalog.language_by_extension(part.extension).map_or(&[][..], |language| &language.runtimes);
     let runtime = part.stack.map(|stack| &stack.runtime).filter(|runtime| !runtime.names.is_empty());
@@ -41,7 +42,7 @@ pub(super) fn selected<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 }
 
 /// The images of the app's own Dockerfiles, of those above that build it, and of the devcontainer.
-fn images_of<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Link> {
+fn images_of<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Vec<Link> {
     let is_own =
         |path: &&str| is_dockerfile(path) && !layout::is_excluded(paths::strip(path, part.app).unwrap_or(path));
     let above = paths::upward(part.app)

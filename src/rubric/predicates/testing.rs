@@ -1,23 +1,23 @@
 //! Tests, and the commands that run them.
 
 use crate::catalog::Role;
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::facts::tasks::Runner;
 use crate::rubric::clauses::{Attempt, Miss, Nearness, first_passing, found};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Gap, Proof};
 
-pub(super) fn has_test<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn has_test<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     found(facts.test_of(part))
 }
 
-pub(super) fn dotnet_project<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn dotnet_project<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     found(facts.dotnet_test_projects(part).into_iter().next().map(|(_, reference)| reference))
 }
 
 /// A `test` script in the part's own package.json or composer.json that runs something.
-pub(super) fn test_script<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn test_script<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let graph = facts.graph();
     let runner = if part.extension == "php" { Runner::Composer } else { Runner::Npm };
     first_passing(part.roots.iter().map(|&dir| {
@@ -35,7 +35,7 @@ pub(super) fn test_script<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
 }
 
 /// A CI step or a task named `test` that runs tests over the part.
-pub(super) fn are_run<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Attempt {
+pub(super) fn are_run<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attempt {
     let graph = facts.graph();
     first_passing(facts.tests_near(part.app).filter(|it| facts.covers_in_role(it, Role::Test, part)).map(
         |invocation| {

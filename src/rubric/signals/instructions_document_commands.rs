@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use crate::catalog::{BuildStep, Role};
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::docs::{DocCommand, Document, is_disowned};
 use crate::facts::graph::{Invocation, Kind, Origin, purpose_of};
 use crate::pattern::regex;
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Case, Gap, Proof, Verdict, rows};
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
@@ -74,7 +74,7 @@ fn is_meant_as(subject: &str, roles: &[Role]) -> bool {
 }
 
 /// Each kind of command that must be named, with the roles that serve as it.
-fn wanted(facts: &Facts<'_>) -> Vec<(&'static str, Vec<Role>)> {
+fn wanted(facts: &RubricFacts<'_, '_>) -> Vec<(&'static str, Vec<Role>)> {
     let parts = facts.apps().main_parts();
     let is_wired = parts.iter().any(|part| {
         !facts.build_of(part).is_empty()
@@ -97,7 +97,7 @@ fn wanted(facts: &Facts<'_>) -> Vec<(&'static str, Vec<Role>)> {
 }
 
 /// Names a task of this repository that would do.
-fn suggestion(facts: &Facts<'_>, kind: &str, roles: &[Role], page: &str) -> String {
+fn suggestion(facts: &RubricFacts<'_, '_>, kind: &str, roles: &[Role], page: &str) -> String {
     let graph = facts.graph();
     let serving =
         || graph.invocations.iter().filter(|it| roles.iter().any(|role| it.has_role(*role)) && facts.resolves(it));
@@ -113,7 +113,7 @@ fn suggestion(facts: &Facts<'_>, kind: &str, roles: &[Role], page: &str) -> Stri
     }
 }
 
-fn subject(facts: &Facts<'_>, call: &Invocation<'_>) -> String {
+fn subject(facts: &RubricFacts<'_, '_>, call: &Invocation<'_>) -> String {
     if facts.project_of_script(call.program()).is_some() {
         return call.program().to_owned();
     }
@@ -128,7 +128,7 @@ fn dangling(subject: &str, link: Link) -> Gap {
 }
 
 /// Unmarked code can be prose that starts with `make` or `just`, and a bare path can be an example of a name.
-fn is_surely_a_command(facts: &Facts<'_>, command: &DocCommand, call: &Invocation<'_>) -> bool {
+fn is_surely_a_command(facts: &RubricFacts<'_, '_>, command: &DocCommand, call: &Invocation<'_>) -> bool {
     // A framework's plugin has no such script, and tells its users to run theirs: `php artisan vendor:publish`.
     // It does not tell them to run their tests.
     if facts.project_of_script(call.program()).is_some() {

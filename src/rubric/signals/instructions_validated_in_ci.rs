@@ -2,11 +2,11 @@
 
 use crate::catalog::Role;
 use crate::evidence::Link;
-use crate::facts::Facts;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::parse::text::numbered;
 use crate::pattern::regex;
 use crate::rubric::commands::change_check;
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 use crate::support::paths;
 
@@ -14,7 +14,7 @@ pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
     outcome(case.facts).into()
 }
 
-fn outcome(facts: &Facts<'_>) -> Outcome {
+fn outcome(facts: &RubricFacts<'_, '_>) -> Outcome {
     let (docs, graph) = (facts.docs(), facts.graph());
     let first = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
     let names: Vec<&str> = docs.instruction_names.iter().map(|path| paths::name(path)).collect();
@@ -43,7 +43,7 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
 }
 
 /// Whether an invocation checks an instruction file, with the line that shows it where that is elsewhere.
-fn reading<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>, names: &[&str]) -> Option<Option<Link>> {
+fn reading<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>, names: &[&str]) -> Option<Option<Link>> {
     if invocation.has_role(Role::Instructions) {
         return Some(None);
     }
@@ -86,7 +86,7 @@ fn names_as_path(line: &str, names: &[&str]) -> bool {
 }
 
 /// A test that opens the repository's own file, and a gate that runs that test's app.
-fn by_test<'a>(facts: &Facts<'a>, gates: &[&Invocation<'a>], names: &[&str]) -> Option<Proof> {
+fn by_test<'a>(facts: &RubricFacts<'_, 'a>, gates: &[&Invocation<'a>], names: &[&str]) -> Option<Proof> {
     let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && facts.graph().can_fail(it)).collect();
     let catalog = facts.catalog;
     runs.first()?;

@@ -6,7 +6,7 @@ use crate::evidence::{Link, list};
 use crate::facts::Facts;
 use crate::facts::docs::Document;
 use crate::facts::graph::{Invocation, Kind};
-use crate::pattern::{compile, regex};
+use crate::pattern::regex;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 use crate::support::paths;
 
@@ -108,8 +108,7 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
     files.dedup();
     let tools = words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
     let between = r"(?:[\s*_`:,()\[\]|=><≥~^@-]|\b(?:version|versions|v|sdk|lts|se|is|of|at|least|or|toolchain|runtime|currently|minimum|requires?|needs?)\b){0,12}";
-    let beside_number = facts.once("version beside", &tools, || compile(&format!(r"(?i)(?:^|[^\w/.-])(?:{tools}){between}v?\d+(?:\.\d|\+|\b[^.)\w]|\.?$|\. |\))|\b\d+\.\d+[\w.+]* (?:or \w+ )?(?:of|version of) (?:the )?(?:{tools})\b")).ok());
-    let beside_number = beside_number.as_ref().as_ref()?;
+    let beside_number = facts.compiled(&format!(r"(?i)(?:^|[^\w/.-])(?:{tools}){between}v?\d+(?:\.\d|\+|\b[^.)\w]|\.?$|\. |\))|\b\d+\.\d+[\w.+]* (?:or \w+ )?(?:of|version of) (?:the )?(?:{tools})\b"))?;
     let is_named = |text: &str, name: &str| {
         let is_manifest = || facts.catalog.stacks.iter().any(|stack| stack.is_manifest(name));
         text.contains(name) && (!is_manifest() || regex!(r"(?i)\bversions?\b|engines|requirements|msrv").is_match(text))

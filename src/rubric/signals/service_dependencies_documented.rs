@@ -5,11 +5,11 @@
 use std::collections::BTreeMap;
 
 use crate::evidence::{Link, list};
-use crate::facts::Facts;
 use crate::facts::containers::Service;
 use crate::facts::services::Driver;
 use crate::parse::text::{line_around, line_at};
 use crate::pattern::{any_wildcard, compile, regex};
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Case, Gap, Proof, Verdict};
 
 const SERVICE_KEYS: [&str; 10] =
@@ -85,7 +85,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     Verdict::itemised(proof, gaps, passing_items, remark)
 }
 
-fn needs(facts: &Facts<'_>, drivers: &[Driver]) -> Vec<Need> {
+fn needs(facts: &RubricFacts<'_, '_>, drivers: &[Driver]) -> Vec<Need> {
     let variables = facts.variables();
     let keys = variables.examples.iter().filter(|key| !crate::facts::layout::is_excluded(key.path));
     let links = variables.read.values().cloned().chain(keys.clone().map(|key| key.link()));
@@ -126,7 +126,7 @@ fn needs(facts: &Facts<'_>, drivers: &[Driver]) -> Vec<Need> {
 }
 
 /// Where a need is met: in the process, by a compose service, or by a doc.
-fn provision(facts: &Facts<'_>, need: &Need, services: &[Service<'_>], drivers: &[Driver]) -> Option<Link> {
+fn provision(facts: &RubricFacts<'_, '_>, need: &Need, services: &[Service<'_>], drivers: &[Driver]) -> Option<Link> {
     let is_own_address = regex!(r"^(?:APP|ASSET)_(?:URL|HOST)$").is_match(&need.link.text);
     if is_own_address || need.words.iter().take(2).take_while(|it| !it.is_empty()).any(|word| is_in_process(word)) {
         return Some(need.link.clone());
@@ -157,13 +157,13 @@ fn provision(facts: &Facts<'_>, need: &Need, services: &[Service<'_>], drivers: 
 }
 
 /// A line of a doc that tells how to get one of a family, or a devcontainer feature that brings it.
-fn how_to_provision(facts: &Facts<'_>, family: &[&str]) -> Option<Link> {
+fn how_to_provision(facts: &RubricFacts<'_, '_>, family: &[&str]) -> Option<Link> {
     let words: Vec<&str> = family.iter().copied().filter(|word| word.len() > 3 || *word == "s3").collect();
     words.first()?;
-    Option::clone(&facts.once("how to provision", &words.join("|"), || find_provision(facts, &words)))
+    facts.caches.provisions.get(words.join("|"), || find_provision(facts, &words))
 }
 
-fn find_provision(facts: &Facts<'_>, words: &[&str]) -> Option<Link> {
+fn find_provision(facts: &RubricFacts<'_, '_>, words: &[&str]) -> Option<Link> {
     let named = compile(&format!(r"(?i)\b(?:{})\b", words.join("|"))).ok()?;
     let provisions = regex!(
         r"(?i)install|docker|container|brew |start|running|provision|requir|\bneed|set ?up|createdb|\d+\.\d|\d\+|features/|mailpit|localstack"

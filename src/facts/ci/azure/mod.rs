@@ -12,13 +12,13 @@ use super::occasions::{Occasion, Occasions};
 use super::packaged::Packaged;
 use super::{Ci, Event, Job, MAX_DEPTH, MAX_ITEMS, Provider, Step, variables};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
 use crate::support::paths;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let conventional = facts.tree.find_all("", &["azure-pipelines*.y*ml", ".azure-pipelines*.y*ml", ".vsts-ci.y*ml"]);
     let folders = [
         ".azure-pipelines/*.y*ml",
@@ -53,7 +53,7 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
 }
 
 struct Reader<'r, 'a> {
-    facts: &'r Facts<'a>,
+    facts: &'r Declarations<'a>,
     ci: &'r mut Ci<'a>,
     pipeline: &'a str,
     visited: usize,

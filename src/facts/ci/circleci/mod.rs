@@ -6,14 +6,14 @@ use super::occasions::{Occasion, Occasions};
 use super::packaged::Packaged;
 use super::{Ci, Environment, Event, Job, MAX_DEPTH, MAX_ITEMS, Provider, Step, shell_of, substitute, variables};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;
 use crate::pattern::regex;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &[".circleci/*.yml", ".circleci/*.yaml"]) {
         if facts.code(file).trim().is_empty() {
             continue;
@@ -78,7 +78,7 @@ fn matrix_cells(matrix: &Node, base: Environment) -> Vec<Environment> {
 }
 
 struct Reader<'r, 'a> {
-    facts: &'r Facts<'a>,
+    facts: &'r Declarations<'a>,
     ci: &'r mut Ci<'a>,
     file: &'a str,
     config: &'r Node,

@@ -13,10 +13,10 @@ use steps::StepReader;
 
 use super::{Ci, Job, MAX_DEPTH, MAX_ITEMS, Provider, TOO_MANY_JOBS};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::parse::Node;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let files = facts.tree.find_all("", &[".github/workflows/*.yml", ".github/workflows/*.yaml"]);
     let targeted = triggers::targeted_branches(facts, &files);
     for &file in &files {
@@ -36,7 +36,14 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
     }
 }
 
-fn read_jobs<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>, file: &'a str, caller: &Job<'a>, outer: &Scope<'a>, depth: usize) {
+fn read_jobs<'a>(
+    facts: &Declarations<'a>,
+    ci: &mut Ci<'a>,
+    file: &'a str,
+    caller: &Job<'a>,
+    outer: &Scope<'a>,
+    depth: usize,
+) {
     let workflow = facts.tree.data(file);
     let outer = outer.with_environment(&workflow["env"]).running_as(&workflow["defaults"]["run"]);
     let jobs = workflow["jobs"].entries();
@@ -68,7 +75,7 @@ fn read_jobs<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>, file: &'a str, caller: &Job
 }
 
 fn call_workflow<'a>(
-    facts: &Facts<'a>,
+    facts: &Declarations<'a>,
     ci: &mut Ci<'a>,
     node: &Node,
     mut job: Job<'a>,

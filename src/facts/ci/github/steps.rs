@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use crate::catalog::{Action, Cache};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::ci::{Ci, Environment, Job, MAX_DEPTH, MAX_ITEMS, Step};
 use crate::facts::graph::ROOT;
 use crate::facts::tasks::ShellText;
@@ -13,14 +13,14 @@ use crate::pattern::{Captures, regex};
 use crate::support::paths;
 
 pub(super) struct StepReader<'r, 'a> {
-    facts: &'r Facts<'a>,
+    facts: &'r Declarations<'a>,
     ci: &'r mut Ci<'a>,
     job: &'r mut Job<'a>,
     visited: usize,
 }
 
 impl<'r, 'a> StepReader<'r, 'a> {
-    pub(super) fn new(facts: &'r Facts<'a>, ci: &'r mut Ci<'a>, job: &'r mut Job<'a>) -> Self {
+    pub(super) fn new(facts: &'r Declarations<'a>, ci: &'r mut Ci<'a>, job: &'r mut Job<'a>) -> Self {
         Self { facts, ci, job, visited: 0 }
     }
 
@@ -168,7 +168,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
             |text: &str| regex!(r"(?:^|#.*?\b)v?(\d{1,2})(?:\.|\s|$)").captures(text).and_then(|it| it[1].parse().ok());
         let comment = || {
             let text = self.facts.tree.text(file);
-            let lines = self.facts.once("lines", file, || LineIndex::new(&text));
+            let lines = self.facts.line_indexes.get(file.to_owned(), || LineIndex::new(&text).into());
             major(text[lines.start(line)?..].lines().next()?.split_once('#')?.1.trim())
         };
         major(reference).or_else(comment).unwrap_or(u32::MAX)

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::ci::occasions::{GitRef, Occasion, Occasions};
 use crate::facts::ci::path_filter::PathFilter;
 use crate::facts::ci::{DEFAULT_BRANCHES, Event};
@@ -14,7 +14,7 @@ const MAX_BRANCHES: usize = 30;
 const MAX_EVENTS: usize = 40;
 
 /// The branches that pull request triggers name. They count as default branches.
-pub(super) fn targeted_branches(facts: &Facts<'_>, workflows: &[&str]) -> BTreeSet<String> {
+pub(super) fn targeted_branches(facts: &Declarations<'_>, workflows: &[&str]) -> BTreeSet<String> {
     let mut branches = BTreeSet::new();
     for file in workflows {
         let workflow = facts.tree.data(file);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::ci::{MAX_DEPTH, MAX_ITEMS};
 use crate::parse::Node;
 use crate::pattern::{PathSet, is_glob};
@@ -44,12 +44,12 @@ pub(super) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub(super) fn of(facts: &Facts<'a>, entry: &'a str) -> Self {
+    pub(super) fn of(facts: &Declarations<'a>, entry: &'a str) -> Self {
         Self { files: vec![(entry, facts.tree.data(entry))], ..Self::default() }.with_includes(facts)
     }
 
     /// The files of a child pipeline, from the `trigger:include` that stands in `file`.
-    pub(super) fn of_child(facts: &Facts<'a>, file: &str, includes: &Node) -> Self {
+    pub(super) fn of_child(facts: &Declarations<'a>, file: &str, includes: &Node) -> Self {
         let mut sources = Self::default();
         for include in includes.items() {
             sources.add(facts, file, include);
@@ -57,7 +57,7 @@ impl<'a> Sources<'a> {
         sources.with_includes(facts)
     }
 
-    fn with_includes(mut self, facts: &Facts<'a>) -> Self {
+    fn with_includes(mut self, facts: &Declarations<'a>) -> Self {
         let mut next = 0;
         while let Some((file, data)) = self.files.get(next).cloned() {
             for include in data.select("include").into_iter().flat_map(Node::items) {
@@ -73,7 +73,7 @@ impl<'a> Sources<'a> {
         !self.external.is_empty() || self.has_missing || self.has_conditional
     }
 
-    fn add(&mut self, facts: &Facts<'a>, file: &str, include: &Node) {
+    fn add(&mut self, facts: &Declarations<'a>, file: &str, include: &Node) {
         self.has_conditional |= include["rules"].exists();
         let Some(local) = include["local"].or(include).text().filter(|it| !it.contains("://")) else {
             let name =

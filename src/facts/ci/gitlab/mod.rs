@@ -13,7 +13,7 @@ use rules::Share;
 use super::occasions::Occasion;
 use super::{Ci, Environment, Job, MAX_ITEMS, Provider, Step, TOO_MANY_JOBS};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::graph::ROOT;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::ShellText;
@@ -24,7 +24,7 @@ use crate::pattern::regex;
 /// GitLab's own limit on children of children.
 const MAX_CHILD_DEPTH: usize = 2;
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let Some(entry) = facts.tree.first("", &ENTRY_FILES) else { return };
     if facts.code(entry).trim().is_empty() {
         return;
@@ -35,7 +35,7 @@ pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
 }
 
 struct Reader<'r, 'a> {
-    facts: &'r Facts<'a>,
+    facts: &'r Declarations<'a>,
     ci: &'r mut Ci<'a>,
     entry: &'a str,
     visited: usize,

@@ -1,7 +1,7 @@
 //! Which pipelines GitLab makes for a merge request. A scan gives a rule the benefit of the doubt; this keeps the doubt.
 
 use super::config::{ENTRY_FILES, Pipeline, Sources};
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::ci::condition::{Condition, Dialect, Value};
 use crate::parse::Node;
 use crate::pattern::regex;
@@ -34,7 +34,7 @@ enum Kind {
     Branch,
 }
 
-impl Facts<'_> {
+impl Declarations<'_> {
     pub(crate) fn gitlab_pipelines(&self, default_branch: &str) -> GitlabPipelines {
         let Some(entry) = self.tree.first("", &ENTRY_FILES) else { return GitlabPipelines::default() };
         let sources = Sources::of(self, entry);

@@ -7,10 +7,10 @@ use script::Script;
 
 use super::{Ci, Job, Provider, Step};
 use crate::evidence::Link;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::pattern::{Regex, regex};
 
-pub(super) fn read<'a>(facts: &Facts<'a>, ci: &mut Ci<'a>) {
+pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &["Jenkinsfile", "Jenkinsfile.*", ".jenkins/Jenkinsfile", "ci/Jenkinsfile"]) {
         let code = facts.code(file);
         if code.trim().is_empty() {

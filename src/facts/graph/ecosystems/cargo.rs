@@ -1,13 +1,13 @@
 //! The crates that a Cargo command selects.
 
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::apps::Part;
 use crate::facts::graph::arguments::{flag_values, has_flag, split_dashes};
 use crate::facts::graph::{Invocation, is_unknown, locate};
 use crate::pattern::wildcard;
 use crate::support::paths;
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     pub(in crate::facts::graph) fn cargo_covers(&self, invocation: &Invocation<'a>, part: &Part<'a>) -> bool {
         let words = split_dashes(&invocation.words).0;
         let manifest = flag_values(words, &["--manifest-path"]).pop().and_then(|it| locate(&invocation.directory, it));

@@ -1,14 +1,14 @@
 //! The projects that a run of the TypeScript compiler takes in.
 
 use crate::catalog::grammar;
-use crate::facts::Facts;
+use crate::facts::Declarations;
 use crate::facts::apps::Part;
 use crate::facts::graph::arguments::{flag_values, has_flag, operands};
 use crate::facts::graph::{Invocation, is_unknown, locate};
 use crate::facts::tsconfig::Setting;
 use crate::support::paths;
 
-impl<'a> Facts<'a> {
+impl<'a> Declarations<'a> {
     /// Whether a TypeScript compiler run writes files, and so builds.
     pub(in crate::facts::graph) fn emits(&self, words: &[String], directory: &str) -> bool {
         let named =

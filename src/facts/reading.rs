@@ -1,0 +1,120 @@
+//! What one file says: its code without comments, the names that it lists, and whether it is whole.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::Projects;
+use crate::catalog::{Catalog, Extract, LockfileSyntax, PackageManager, is_lockfile};
+use crate::evidence::Link;
+use crate::parse::code::Syntax;
+use crate::parse::text::{LineIndex, line_at};
+use crate::parse::{Format, ParseError};
+use crate::pattern::{Regex, compile};
+
+const MAX_LISTED: usize = 10_000;
+
+impl<'a> Projects<'a> {
+    /// A file's text with its comments blanked.
+    pub(crate) fn code(&self, path: &'a str) -> Arc<str> {
+        self.code.get(path, || {
+            let text = self.tree.text(path);
+            // A script without an extension says on its first line what it is.
+            let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+            let named = if interpreter.contains("node") { "script.js" } else { path };
+            let blanked = || syntax_of(self.catalog, named).without_comments(&text).into();
+            self.tree.stored(path).map_or_else(blanked, |file| self.tree.shared.code.get(file, blanked))
+        })
+    }
+
+    /// The names that an `Extract` finds in `dir`, each as the text of a link to its place.
+    pub(crate) fn extract(&self, dir: &str, extract: &Extract) -> Vec<Link> {
+        self.extract_where(dir, extract, None)
+    }
+
+    /// `may_be_wanted` can rule a pattern's match out by its text, before it is taken apart.
+    pub(super) fn extract_where(
+        &self,
+        dir: &str,
+        extract: &Extract,
+        may_be_wanted: Option<&dyn Fn(&str) -> bool>,
+    ) -> Vec<Link> {
+        let mut found = Vec::new();
+        let mut add = |path: &str, line, text: &str| {
+            let text = if extract.negated {
+                text.strip_prefix('!').map(|it| it.trim_start_matches('!'))
+            } else {
+                Some(text.trim())
+            };
+            let text = text.map(|text| [text, &extract.suffix].concat());
+            found.extend(text.map(|text| Link { path: path.to_owned(), line, text, span: None }));
+        };
+        for path in self.tree.find_all(dir, &extract.files) {
+            if let Some(pattern) = &extract.pattern {
+                // A lockfile is long, and nobody comments a line of it out.
+                let code = if is_lockfile(path) { self.tree.text(path) } else { self.code(path) };
+                let lines = LineIndex::new(&code);
+                let names =
+                    may_be_wanted.map_or_else(|| pattern.finds(&code).collect(), |it| pattern.finds_where(&code, it));
+                names.into_iter().for_each(|name| add(path, lines.line(name.start()), name.as_str()));
+                continue;
+            }
+            let data = self.tree.data(path);
+            for node in extract.keys.iter().flat_map(|key| data.select(key)) {
+                node.entries().iter().for_each(|(name, entry)| add(path, entry.line, name));
+                for scalar in node.scalars() {
+                    let lines = (scalar.text_line..).zip(scalar.str().lines());
+                    lines.filter(|(_, text)| !text.trim().is_empty()).for_each(|(line, text)| add(path, line, text));
+                }
+            }
+        }
+        // Lockfiles are rightly long, and their names are only looked up.
+        if let Some(excess) = found.get(MAX_LISTED).filter(|it| !is_lockfile(&it.path)) {
+            self.tree.warn(
+                &excess.path,
+                excess.line,
+                "it lists more than the limit of 10,000 names; the rest are not read",
+            );
+            found.truncate(MAX_LISTED);
+        }
+        found
+    }
+
+    /// The line of the first marker that a merge left in a file.
+    pub(crate) fn conflict_marker(&self, path: &str) -> Option<usize> {
+        self.conflict_markers.get(path.to_owned(), || {
+            let text = self.tree.text(path);
+            let starts_line = |at: &usize| *at == 0 || text.as_bytes()[at - 1] == b'\n';
+            let marker = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ").find(starts_line)?;
+            Some(line_at(&text, marker))
+        })
+    }
+
+    /// Whether a lockfile lacks the mark of its kind. Nothing is parsed, which keeps a plain scan fast.
+    pub(crate) fn lacks_lockfile_mark(&self, path: &str) -> bool {
+        let Some(manager) = PackageManager::of_lockfile(path) else { return false };
+        !self.marked_lockfiles.get(path.to_owned(), || match self.tree.try_text(path) {
+            Some(text) => manager.mark.is_match(&text),
+            None => manager.is_binary,
+        })
+    }
+
+    /// Why a lockfile does not parse from start to end.
+    pub(crate) fn lockfile_error(&self, path: &str) -> Option<Rc<ParseError>> {
+        let format = match PackageManager::of_lockfile(path)?.syntax? {
+            LockfileSyntax::Json => Format::Json,
+            LockfileSyntax::Toml => Format::Toml,
+            LockfileSyntax::Yaml => Format::Yaml,
+        };
+        self.lockfile_errors.get(path.to_owned(), || format.parse(&self.tree.text(path)).err().map(Rc::new))
+    }
+
+    /// A pattern that is written in the repository, or built from it. `None` where it is not valid.
+    pub(crate) fn compiled(&self, source: &str) -> Option<Rc<Regex>> {
+        self.patterns.get(source.to_owned(), || compile(source).ok().map(Rc::new))
+    }
+}
+
+pub(crate) fn syntax_of<'c>(catalog: &'c Catalog, path: &str) -> &'c Syntax {
+    let stack = catalog.stack_of_source(path).filter(|stack| !stack.file_is_missing);
+    stack.map_or_else(|| Syntax::of_config(path), |stack| &stack.syntax)
+}

@@ -1,0 +1,166 @@
+//! Facts come in three stages. Each owns its caches, and can ask only the stages before it, to which it derefs.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::apps::PartKey;
+use super::tree::Tree;
+use super::{
+    Memo, apps, builds, ci, containers, dependencies, docs, graph, linters, shared, tasks, variables, workspaces,
+};
+use crate::catalog::Catalog;
+use crate::config::Config;
+use crate::evidence::Link;
+use crate::parse::ParseError;
+use crate::parse::text::LineIndex;
+use crate::pattern::Regex;
+
+type EslintConfigs<'a> = (Vec<&'a str>, Vec<Link>);
+
+/// The first stage: the apps, and their builds, sources and tests.
+pub(crate) struct Projects<'a> {
+    pub(crate) tree: Tree<'a>,
+    pub(crate) catalog: &'a Catalog,
+    pub(crate) config: &'a Config,
+    pub(super) code: Memo<&'a str, Arc<str>>,
+    pub(super) patterns: Memo<String, Option<Rc<Regex>>>,
+    pub(super) conflict_markers: Memo<String, Option<usize>>,
+    pub(super) marked_lockfiles: Memo<String, bool>,
+    pub(super) lockfile_errors: Memo<String, Option<Rc<ParseError>>>,
+    pub(super) workspaces: OnceCell<Vec<workspaces::Workspace<'a>>>,
+    pub(super) apps: OnceCell<apps::Apps<'a>>,
+    pub(super) own_files: Memo<&'a str, Rc<[&'a str]>>,
+    pub(super) compose: OnceCell<Vec<containers::Service<'a>>>,
+    pub(super) builds: Memo<&'a str, Rc<Vec<builds::BuildFile<'a>>>>,
+    pub(super) taken_in: Memo<(&'a str, &'a str), bool>,
+    pub(super) packages: Memo<&'a str, Rc<HashMap<String, Vec<&'a str>>>>,
+    pub(super) tests: Memo<(&'a str, String), Option<Link>>,
+    pub(super) test_files: OnceCell<Vec<&'a str>>,
+    pub(super) tests_beside: Memo<&'a str, Rc<[&'a str]>>,
+    pub(super) dotnet_tests: OnceCell<HashMap<&'a str, Vec<&'a str>>>,
+    pub(super) import_names: Memo<PartKey<'a>, Rc<[String]>>,
+    pub(super) variables: OnceCell<variables::Variables<'a>>,
+    pub(super) variable_readers: OnceCell<Arc<[shared::File<'a>]>>,
+}
+
+/// The second stage: what docs, task files, pipelines and manifests declare. The command graph is built from this.
+pub(crate) struct Declarations<'a> {
+    projects: Projects<'a>,
+    pub(super) dependencies: Memo<String, Rc<Vec<dependencies::Dependency>>>,
+    pub(super) lowercase_lockfiles: Memo<String, Rc<str>>,
+    pub(super) locked: Memo<dependencies::LockedQuery, Option<Link>>,
+    pub(super) documents: Memo<&'a str, Rc<docs::Document<'a>>>,
+    pub(super) docs: OnceCell<docs::Docs<'a>>,
+    pub(super) doc_texts: OnceCell<Vec<(&'a str, Arc<str>)>>,
+    pub(super) variables_in_docs: OnceCell<HashMap<String, (usize, usize)>>,
+    pub(super) linked_repositories: OnceCell<(String, BTreeMap<String, usize>)>,
+    pub(super) own_repositories: Memo<String, bool>,
+    pub(super) task_files: Memo<(String, tasks::Runner), Option<Rc<tasks::TaskFile<'a>>>>,
+    pub(super) jobs: OnceCell<ci::Ci<'a>>,
+    pub(super) line_indexes: Memo<String, Rc<LineIndex>>,
+    pub(super) member_names: Memo<&'a str, Rc<str>>,
+    pub(super) files_named: Memo<Vec<String>, bool>,
+    pub(super) ignored_by_git: Memo<String, bool>,
+}
+
+/// The last stage: the command graph, and all that depends on what really runs.
+pub(crate) struct Facts<'a> {
+    declarations: Declarations<'a>,
+    pub(super) graph: OnceCell<graph::Graph<'a>>,
+    pub(super) by_directory: OnceCell<graph::ByDirectory>,
+    pub(super) nearby: Memo<&'a str, Rc<[usize]>>,
+    pub(super) installed: OnceCell<Vec<dependencies::Dependency>>,
+    pub(super) ignored: Memo<(String, &'a str), bool>,
+    pub(super) named_configs: Memo<(PartKey<'a>, Vec<String>), Option<&'a str>>,
+    pub(super) eslint_configs: Memo<(&'a str, &'a str), EslintConfigs<'a>>,
+    pub(super) rust_lints: linters::rust::Caches<'a>,
+}
+
+impl<'a> Projects<'a> {
+    fn new(tree: Tree<'a>, catalog: &'a Catalog, config: &'a Config) -> Self {
+        Self {
+            tree,
+            catalog,
+            config,
+            code: Memo::default(),
+            patterns: Memo::default(),
+            conflict_markers: Memo::default(),
+            marked_lockfiles: Memo::default(),
+            lockfile_errors: Memo::default(),
+            workspaces: OnceCell::new(),
+            apps: OnceCell::new(),
+            own_files: Memo::default(),
+            compose: OnceCell::new(),
+            builds: Memo::default(),
+            taken_in: Memo::default(),
+            packages: Memo::default(),
+            tests: Memo::default(),
+            test_files: OnceCell::new(),
+            tests_beside: Memo::default(),
+            dotnet_tests: OnceCell::new(),
+            import_names: Memo::default(),
+            variables: OnceCell::new(),
+            variable_readers: OnceCell::new(),
+        }
+    }
+}
+
+impl<'a> Declarations<'a> {
+    fn new(projects: Projects<'a>) -> Self {
+        Self {
+            projects,
+            dependencies: Memo::default(),
+            lowercase_lockfiles: Memo::default(),
+            locked: Memo::default(),
+            documents: Memo::default(),
+            docs: OnceCell::new(),
+            doc_texts: OnceCell::new(),
+            variables_in_docs: OnceCell::new(),
+            linked_repositories: OnceCell::new(),
+            own_repositories: Memo::default(),
+            task_files: Memo::default(),
+            jobs: OnceCell::new(),
+            line_indexes: Memo::default(),
+            member_names: Memo::default(),
+            files_named: Memo::default(),
+            ignored_by_git: Memo::default(),
+        }
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub(crate) fn new(tree: Tree<'a>, catalog: &'a Catalog, config: &'a Config) -> Self {
+        Self {
+            declarations: Declarations::new(Projects::new(tree, catalog, config)),
+            graph: OnceCell::new(),
+            by_directory: OnceCell::new(),
+            nearby: Memo::default(),
+            installed: OnceCell::new(),
+            ignored: Memo::default(),
+            named_configs: Memo::default(),
+            eslint_configs: Memo::default(),
+            rust_lints: linters::rust::Caches::default(),
+        }
+    }
+}
+
+impl<'a> Deref for Declarations<'a> {
+    type Target = Projects<'a>;
+
+    fn deref(&self) -> &Projects<'a> {
+        &self.projects
+    }
+}
+
+impl<'a> Deref for Facts<'a> {
+    type Target = Declarations<'a>;
+
+    fn deref(&self) -> &Declarations<'a> {
+        &self.declarations
+    }
+}

@@ -1,0 +1,42 @@
+//! The stage after the facts: the same, with the answers that the rubric needs for many apps.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Deref;
+
+use super::Proof;
+use super::clauses::Attempt;
+use crate::evidence::Link;
+use crate::facts::{Facts, Memo};
+
+pub(super) struct RubricFacts<'f, 'a> {
+    facts: &'f Facts<'a>,
+    pub(super) caches: Caches,
+}
+
+#[derive(Default)]
+pub(super) struct Caches {
+    pub(super) own_modules: OnceCell<HashSet<String>>,
+    /// Each with the directory in which the figure is read.
+    pub(super) coverage_comparisons: OnceCell<Vec<(String, Proof)>>,
+    pub(super) naming_documented: OnceCell<Attempt>,
+    pub(super) markers_forbidden: OnceCell<Attempt>,
+    /// By the extension of the sources.
+    pub(super) size_scripts: Memo<String, Attempt>,
+    /// By the names of a service.
+    pub(super) provisions: Memo<String, Option<Link>>,
+}
+
+impl<'f, 'a> RubricFacts<'f, 'a> {
+    pub(super) fn new(facts: &'f Facts<'a>) -> Self {
+        Self { facts, caches: Caches::default() }
+    }
+}
+
+impl<'a> Deref for RubricFacts<'_, 'a> {
+    type Target = Facts<'a>;
+
+    fn deref(&self) -> &Facts<'a> {
+        self.facts
+    }
+}
