@@ -1,6 +1,6 @@
 //! Why tests that did not load here might load under the declared command. A doubt leaves the static verdict.
 
-use crate::catalog::Role;
+use crate::catalog::{Role, grammar};
 use crate::facts::Facts;
 use crate::facts::graph::{Invocation, Kind, is_unknown};
 use crate::pattern::{has_word, regex};
@@ -8,19 +8,17 @@ use crate::recipe::{Collection, Project};
 use crate::support::paths;
 
 pub(super) fn is_in_own_environment(run: &Invocation<'_>) -> bool {
+    let idioms = &grammar().idioms;
     let makes_one = |link: &crate::evidence::Link| {
-        regex!(r"\b(?:tox|nox|hatch|docker)").is_match(&link.text)
-            || regex!(r"(?:^|/)(?:tox\.|noxfile)").is_match(&link.path)
+        idioms.makes_environment.is_match(&link.text) || idioms.environment_files.is_match(&link.path)
     };
     run.fetched || run.chain().iter().any(makes_one)
 }
 
 /// Whether a flag may decide which tests there are, or how they load.
 pub(super) fn may_affect_loading(flag: &str) -> bool {
-    let topic = regex!(
-        r"(?i)^--.*(?:ignore|exclude|match|regex|config|env|setup|transform|module|path|import|require|load|preset|root|project|plugin|compiler|settings)"
-    );
-    topic.is_match(flag) && !regex!(r"(?i)cov|report|output|junit|cache|strict").is_match(flag)
+    let idioms = &grammar().idioms;
+    idioms.loading_flags.is_match(flag) && !idioms.reporting_flags.is_match(flag)
 }
 
 /// What the collection-only form leaves out of the declared command.
@@ -60,7 +58,7 @@ fn earlier_than<'g, 'a>(facts: &'g Facts<'a>, run: &'g Invocation<'a>) -> impl I
 fn may_make_files(invocation: &Invocation<'_>) -> bool {
     let only_reads = [Role::Install, Role::Lint, Role::Format, Role::Analyze, Role::Test];
     match invocation.kind {
-        Kind::Utility => matches!(invocation.program(), "cp" | "mv" | "ln" | "tar" | "unzip" | "curl" | "wget"),
+        Kind::Utility => grammar().idioms.makes_files.has(invocation.program()),
         // What a task or a shell script runs is in the graph by itself.
         Kind::Task | Kind::Dangling => false,
         Kind::Script => !matches!(paths::extension(invocation.program()), "" | "sh" | "bash"),

@@ -115,7 +115,7 @@ fn attempt<'a>(
 
 /// The later command of the same CI job that fails when files have changed.
 pub(super) fn change_check<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>) -> Option<Link> {
-    let graph = facts.graph();
+    let (graph, idioms) = (facts.graph(), &grammar().idioms);
     let later: Vec<_> = graph.later_in_job(invocation).collect();
     let fails_on_change = |(index, it): &(usize, &&Invocation<'a>)| {
         let arguments = it.arguments();
@@ -133,12 +133,10 @@ pub(super) fn change_check<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocat
         };
         let commits = || later.iter().any(|it| it.program() == "git" && it.arguments().starts_with("commit"));
         let has_status = || {
-            regex!(r"\bdiff\b.*--exit-code").is_match(&arguments)
-                || (regex!(r"\bdiff\b.*--quiet").is_match(&arguments) && !commits())
+            idioms.fails_on_changes.is_match(&arguments) || (idioms.asks_for_changes.is_match(&arguments) && !commits())
         };
         it.program() == "git"
-            && ((has_status() && graph.can_fail(it))
-                || (regex!(r"\bdiff\b|\bstatus\b").is_match(&arguments) && is_tested()))
+            && ((has_status() && graph.can_fail(it)) || (idioms.lists_changes.is_match(&arguments) && is_tested()))
     };
     later.iter().enumerate().find(fails_on_change).and_then(|(_, it)| it.last_link())
 }

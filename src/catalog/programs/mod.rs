@@ -1,5 +1,6 @@
 //! The grammar of programs in `programs/`. `docs/programs.md` describes the format.
 
+mod idioms;
 mod program;
 mod runner;
 
@@ -15,6 +16,7 @@ pub(crate) use runner::{Runner, TaskTable};
 
 use super::embedded::GRAMMAR_FILES;
 use crate::pattern::Pattern;
+use idioms::Idioms;
 use runner::RunnerFacts;
 
 /// A list that is written as one string of words, which is shorter to read and faster to load than an array.
@@ -84,6 +86,7 @@ struct GrammarFile {
 
 pub(crate) struct Grammar {
     pub(crate) common: Common,
+    pub(crate) idioms: Idioms,
     programs: Vec<Program>,
     runners: Vec<RunnerFacts>,
     /// Indices into `programs`.
@@ -119,7 +122,8 @@ impl Grammar {
             }
         }
         let utilities = std::mem::take(&mut common.utilities).0.into_iter().collect();
-        Ok(Self { common, programs, runners, by_name, aliases, utilities, plain: Program::default() })
+        let idioms = super::read("programs/idioms.toml", include_str!("../../../programs/idioms.toml"))?;
+        Ok(Self { common, idioms, programs, runners, by_name, aliases, utilities, plain: Program::default() })
     }
 
     pub(crate) fn program(&self, name: &str) -> &Program {
@@ -149,6 +153,19 @@ mod tests {
     fn the_grammar_names_only_known_runners_and_valid_patterns() {
         let grammar = grammar();
         let mut patterns = vec![&grammar.common.switches, &grammar.common.optional_dry_run];
+        let idioms = &grammar.idioms;
+        patterns.extend([
+            &idioms.fails_on_changes,
+            &idioms.asks_for_changes,
+            &idioms.lists_changes,
+            &idioms.not_a_setup_step,
+            &idioms.reads_coverage,
+            &idioms.makes_environment,
+            &idioms.environment_files,
+            &idioms.loading_flags,
+            &idioms.reporting_flags,
+            &idioms.warnings_are_errors,
+        ]);
         for program in &grammar.programs {
             for call in &program.tasks {
                 assert!(Runner::named(&call.runner).is_some(), "{}", call.runner);

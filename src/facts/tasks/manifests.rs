@@ -1,6 +1,7 @@
 //! Tasks that stand as a table in a manifest: package.json, composer.json, Cargo aliases, mise and their kin.
 
 use super::{ShellText, Task, TaskFile};
+use crate::catalog::grammar;
 use crate::facts::Declarations;
 use crate::parse::shell::ShellOptions;
 use crate::parse::{Format, Node, shell};
@@ -62,17 +63,8 @@ pub(super) fn npm<'a>(facts: &Declarations<'a>, file: &mut TaskFile<'a>) {
 
 fn nx_scripts<'a>(path: &'a str, target: &Node) -> Vec<ShellText<'a>> {
     let executor = target["executor"].str();
-    let tools = [
-        (":jest", "jest"),
-        ("vite:test", "vitest run"),
-        ("vitest:test", "vitest run"),
-        ("eslint:lint", "eslint ."),
-        (":eslint", "eslint ."),
-        ("js:tsc", "tsc -b"),
-        (":playwright", "playwright test"),
-        (":cypress", "cypress run"),
-    ];
-    if let Some((_, tool)) = tools.iter().find(|(suffix, _)| executor.ends_with(suffix)) {
+    let known = &grammar().idioms.nx_executors;
+    if let Some((_, tool)) = known.iter().find(|(suffix, _)| executor.ends_with(*suffix)) {
         return vec![ShellText::new(path, target.line, tool)];
     }
     // Commands run from the workspace's root unless they say otherwise.

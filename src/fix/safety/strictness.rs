@@ -1,6 +1,7 @@
 //! Whether a repository turns warnings into errors anywhere.
 
 use super::readers::{automation_files, first_line};
+use crate::catalog::grammar;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::pattern::regex;
@@ -8,18 +9,10 @@ use crate::support::paths;
 
 /// The setting that does, as the text of its link.
 pub(super) fn warnings_are_errors(facts: &Facts<'_>) -> Option<Link> {
-    let policy = regex!(
-        r#"(?xi)
-        --max-warnings[\x20=]+0\b | maxWarnings\W+0\b | --error-on-warnings | --deny-warnings | --warnings-as-errors
-        | (?-i:-Werror)\b | [-/]warnaserror(?:$|[^-]) | (?:(?-i:-[DF])|--deny|--forbid)[\x20="',]*warnings\b
-        | \bwarnings["']?\s*[=:]\s*(?:\{\s*level\s*=\s*)?["']?(?:deny|forbid)\b | CARGO_BUILD_WARNINGS\W+deny
-        | (?:(?:Treat|all)?WarningsAsErrors|failOnWarnings?|fail-on-warnings?|COMPILE_WARNING_AS_ERROR|\bwerror)(?:\x20[^>]*>|\.set)?[\s>=:("']+(?:true|on)\b
-        | violationSeverity\W+warning | --fail-on-warnings?(?:$|\s)
-        | \b(?:swiftlint|credo|mypy|\w*lint)\b[^\n&|;]*\x20--strict\b"#
-    );
+    let policy = &grammar().idioms.warnings_are_errors;
     let in_automation = || {
         first_line(facts, &automation_files(facts), |_, _, line| {
-            Some(policy.find(line)?.as_str().trim().replace('>', "="))
+            Some(policy.finds(line).next()?.as_str().trim().replace('>', "="))
         })
     };
     let in_crates = || {

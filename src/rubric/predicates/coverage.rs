@@ -1,6 +1,6 @@
 //! Coverage floors that stand outside the test runner's own configuration.
 
-use crate::catalog::Role;
+use crate::catalog::{Role, grammar};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::parse::Node;
@@ -69,9 +69,7 @@ pub(super) fn compared_with_floor<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'
 /// Each with the directory in which the figure is read.
 fn comparisons(facts: &RubricFacts<'_, '_>) -> Vec<(String, Proof)> {
     let graph = facts.graph();
-    let measures = |text: &str| {
-        regex!(r"go tool cover|-coverprofile|coverage\.(?:out|txt|xml)|clover|lcov|cobertura").is_match(text)
-    };
+    let measures = |text: &str| grammar().idioms.reads_coverage.is_match(text);
     let comparison = || {
         regex!(
             r#"(?i)(?:cov|total|percent|pct)\w*\}?"?\)?\s*(?:<=?|-lt|-le|-ge|-gt|>=)\s*"?\$?\{?(\w+(?:\.\d+)?)|\$(?:3|NF)(?:\s*\+\s*0)?\s*(?:<|>=)\s*(\d+)"#

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::setup::{installs, is_whole, names_only_own_files, prepares};
-use crate::catalog::Role;
+use crate::catalog::{Role, grammar};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::docs::{Document, Section};
@@ -193,10 +193,7 @@ fn starts_from_source<'a>(facts: &Facts<'a>, invocation: &Invocation<'a>) -> boo
 /// Cloning, changing directory, checking a version and running the tests are not counted.
 fn is_step(run: &[Invocation<'_>], is_in_block: bool) -> bool {
     let text = run[0].words.join(" ");
-    let is_free = regex!(
-        r"^(?:git (?:clone|checkout|switch|remote|fetch|pull)|gh repo|ls|pwd|which)\b|(?:--version| -v| -V| version)$"
-    )
-    .is_match(&text);
+    let is_free = grammar().idioms.not_a_setup_step.is_match(&text);
     let is_test =
         run.iter().any(|it| it.has_role(Role::Test)) && !run.iter().any(|it| it.depth == 0 && it.has_role(Role::Build));
     let is_recognised = run[0].kind != Kind::Program || !run[0].tools.is_empty();

@@ -1,0 +1,26 @@
+//! `programs/idioms.toml`, where each key is explained.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Words;
+use crate::pattern::Pattern;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Idioms {
+    pub(crate) fails_on_changes: Pattern,
+    pub(crate) asks_for_changes: Pattern,
+    pub(crate) lists_changes: Pattern,
+    pub(crate) not_a_setup_step: Pattern,
+    pub(crate) reads_coverage: Pattern,
+    pub(crate) makes_environment: Pattern,
+    pub(crate) environment_files: Pattern,
+    pub(crate) loading_flags: Pattern,
+    pub(crate) reporting_flags: Pattern,
+    pub(crate) warnings_are_errors: Pattern,
+    pub(crate) language_flags: Words,
+    pub(crate) makes_files: Words,
+    pub(crate) nx_executors: BTreeMap<String, String>,
+}
