@@ -1,5 +1,6 @@
 //! Regular expressions that compile on first use, name wildcards and path globs.
 
+mod engine;
 mod expression;
 
 use std::cell::RefCell;
@@ -45,7 +46,7 @@ pub(crate) fn compile(source: &str) -> Result<Regex, String> {
             escaped => ascii.extend(std::iter::once('\\').chain(escaped)),
         }
     }
-    ::regex::Regex::new(&ascii).map(Regex).map_err(|error| error.to_string())
+    Regex::new(&ascii)
 }
 
 /// A regular expression from a data file. One that does not compile matches nothing; validation reports it.
@@ -88,10 +89,7 @@ impl Pattern {
     /// Like `finds`, for the few matches whose whole text is wanted.
     pub(crate) fn finds_where<'t>(&self, text: &'t str, is_wanted: impl Fn(&str) -> bool) -> Vec<Match<'t>> {
         let Some(regex) = self.regex() else { return Vec::new() };
-        let wanted = regex
-            .find_iter(text)
-            .filter(|it| is_wanted(it.as_str()))
-            .filter_map(|it| regex.captures_at(text, it.start()));
+        let wanted = regex.find_iter(text).filter(|it| is_wanted(it.as_str())).map(|it| regex.groups_of(it));
         wanted.filter_map(|groups| groups.iter().skip(1).flatten().next().or(groups.get(0))).collect()
     }
 

@@ -106,7 +106,7 @@ fn version<'a>(facts: &Facts<'a>, page: &Document<'a>) -> Option<Link> {
     files.iter_mut().for_each(|path| *path = paths::name(path));
     files.sort_unstable();
     files.dedup();
-    let tools = words.iter().map(|word| regex::escape(word)).collect::<Vec<_>>().join("|");
+    let tools = words.iter().map(|word| regex_syntax::escape(word)).collect::<Vec<_>>().join("|");
     let between = r"(?:[\s*_`:,()\[\]|=><≥~^@-]|\b(?:version|versions|v|sdk|lts|se|is|of|at|least|or|toolchain|runtime|currently|minimum|requires?|needs?)\b){0,12}";
     let beside_number = facts.compiled(&format!(r"(?i)(?:^|[^\w/.-])(?:{tools}){between}v?\d+(?:\.\d|\+|\b[^.)\w]|\.?$|\. |\))|\b\d+\.\d+[\w.+]* (?:or \w+ )?(?:of|version of) (?:the )?(?:{tools})\b"))?;
     let is_named = |text: &str, name: &str| {
