@@ -6,7 +6,7 @@ use crate::catalog::{CommandClause, Tool, grammar};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::graph::Invocation;
-use crate::pattern::{any_wildcard, regex};
+use crate::pattern::any_wildcard;
 use crate::rubric::known::RubricFacts;
 use crate::support::paths;
 
