@@ -26,6 +26,11 @@ impl<'a> Projects<'a> {
         })
     }
 
+    /// Whether a file holds nothing but comments and white space.
+    pub(crate) fn is_blank(&self, path: &'a str) -> bool {
+        self.code(path).trim().is_empty()
+    }
+
     /// The names that an `Extract` finds in `dir`, each as the text of a link to its place.
     pub(crate) fn extract(&self, dir: &str, extract: &Extract) -> Vec<Link> {
         self.extract_where(dir, extract, None)

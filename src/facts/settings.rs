@@ -53,8 +53,7 @@ impl<'a> Declarations<'a> {
     }
 
     fn named_file(&self, settings: &ToolSettings, words: &[String], directory: &str) -> Option<&'a str> {
-        let flags: Vec<&str> = settings.named_by.iter().map(String::as_str).collect();
-        flag_values(words, &flags).into_iter().find_map(|file| self.tree.file(&locate(directory, file)?))
+        flag_values(words, &settings.named_by).into_iter().find_map(|file| self.tree.file(&locate(directory, file)?))
     }
 
     /// The setting in a tool's configuration that makes a command succeed whatever the tool finds.

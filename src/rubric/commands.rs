@@ -86,8 +86,7 @@ fn attempt<'a>(
             )),
         ));
     }
-    let config_flags: Vec<&str> = grammar().common.config_flags.iter().map(String::as_str).collect();
-    let is_given_config = facts.config_named(part, &[&tool.id], &config_flags).is_some();
+    let is_given_config = facts.config_named(part, &[&tool.id], &grammar().common.config_flags).is_some();
     let config = if is_given_config { None } else { needs_of(facts, part, tool, invocation.chain())? };
     let graph = facts.graph();
     if clause.in_ci && !graph.is_in_ci(invocation) {

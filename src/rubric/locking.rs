@@ -46,14 +46,13 @@ pub(crate) fn locking<'a>(facts: &Facts<'a>, dir: &'a str, stack: &'a Stack) -> 
 
 /// Whether a requirements file, with those that it includes, gives every package one version.
 pub(crate) fn pins_every_requirement<'a>(facts: &Facts<'a>, path: &'a str) -> bool {
-    locks::requirements(&RubricFacts::new(facts), vec![path]).iter().all(locks::is_pinned)
+    locks::requirements(facts, vec![path]).iter().all(locks::is_pinned)
 }
 
 /// Whether requirements files name all that the package in `dir` needs to run.
 pub(crate) fn lists_every_dependency<'a>(facts: &Facts<'a>, files: Vec<&'a str>, dir: &str) -> bool {
     let name = |link: Link| Dependency::new("", link).map(|it| it.name);
-    let listed: Vec<String> =
-        locks::requirements(&RubricFacts::new(facts), files).into_iter().filter_map(name).collect();
+    let listed: Vec<String> = locks::requirements(facts, files).into_iter().filter_map(name).collect();
     let manifest = facts.tree.data(&paths::child(dir, "pyproject.toml"));
     // One with a marker may be for another platform.
     let needed = manifest["project"]["dependencies"].texts().into_iter().filter(|it| !it.contains(';'));

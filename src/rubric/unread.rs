@@ -41,7 +41,8 @@ impl Unread {
 /// Turns each failure whose answer may lie in something unread into an undetermined one.
 pub(super) fn mark_hidden(facts: &Facts<'_>, signal: &Signal, judgements: &mut [Judgement]) {
     let unreadable = facts.tree.unreadable();
-    let has_unread_pipeline = pipelines(facts).any(|it| sole_signal(facts, it).is_none_or(|only| only == signal.id));
+    let has_unread_pipeline =
+        signal.reads_ci && pipelines(facts).any(|it| sole_signal(facts, it).is_none_or(|only| only == signal.id));
     for judgement in judgements {
         let Some(gap) = judgement.state.gap() else { continue };
         // Only the signals that search the sources can have missed something in a source file.
@@ -53,7 +54,7 @@ pub(super) fn mark_hidden(facts: &Facts<'_>, signal: &Signal, judgements: &mut [
         if unreadable.iter().any(may_hide) {
             by.push(UnreadKind::File);
         }
-        if signal.reads_ci && gap.cause == Cause::Missing && has_unread_pipeline {
+        if gap.cause == Cause::Missing && has_unread_pipeline {
             by.push(UnreadKind::Pipeline);
         }
         if !by.is_empty() {

@@ -16,7 +16,7 @@ use crate::pattern::{Captures, any_wildcard, regex};
 
 pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &[".buildkite/*.y*ml", "buildkite.y*ml", "buildkite/pipeline.y*ml"]) {
-        if !facts.code(file).trim().is_empty() {
+        if !facts.is_blank(file) {
             ci.files.push(file);
             let pipeline = facts.tree.data(file);
             let outer = Step {

@@ -167,8 +167,7 @@ impl<'a> Declarations<'a> {
                 ".woodpecker/*.y*ml",
                 ".cirrus.yml",
             ];
-            let has_content = |path: &&'a str| !self.code(path).trim().is_empty();
-            for path in self.tree.find_all("", &others).into_iter().filter(has_content) {
+            for path in self.tree.find_all("", &others).into_iter().filter(|path| !self.is_blank(path)) {
                 ci.files.push(path);
                 let link = Link::new(path, 1, "a CI provider that is not read");
                 let events = Events::only(Event::PullRequest).with(Event::DefaultPush);

@@ -17,10 +17,9 @@ const MAX_LISTS: usize = 20;
 
 pub(super) fn rule<'a>(facts: &Facts<'a>, part: &Part<'a>, linter: &Linter, rule: &str) -> RuleState {
     let tools = [linter.tool.as_str()];
-    let config_flags: Vec<&str> = linter.config_flags.iter().map(String::as_str).collect();
     let nearest = || part.upward().into_iter().find_map(|dir| facts.tree.first(dir, &linter.files));
-    let config = facts.config_named(part, &tools, &config_flags).or_else(nearest);
-    let config = config.filter(|path| !facts.code(path).trim().is_empty());
+    let config = facts.config_named(part, &tools, &linter.config_flags).or_else(nearest);
+    let config = config.filter(|path| !facts.is_blank(path));
     let used = facts.in_use(part, &tools, config.map(|path| Link::new(path, 1, "")))?;
 
     let runs = facts.runs_over(part, &tools);

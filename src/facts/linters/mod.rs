@@ -78,12 +78,12 @@ impl<'a> Facts<'a> {
     }
 
     /// The committed file that a command over the part gives a tool as its configuration.
-    pub(crate) fn config_named(&self, part: &Part<'a>, tools: &[&str], flags: &[&str]) -> Option<&'a str> {
+    pub(crate) fn config_named(&self, part: &Part<'a>, tools: &[&str], flags: &[impl AsRef<str>]) -> Option<&'a str> {
         let named = |it: &Invocation<'a>| {
             flag_values(&it.words, flags).into_iter().find_map(|file| self.tree.file(&locate(&it.directory, file)?))
         };
         // It is asked once for each command that is judged.
-        let question = tools.iter().chain(flags).map(|word| (*word).to_owned()).collect();
+        let question = tools.iter().copied().chain(flags.iter().map(AsRef::as_ref)).map(str::to_owned).collect();
         self.named_configs.get((part.key(), question), || {
             self.runs_over_where(part, tools, &|it| named(it).is_some()).into_iter().find_map(named)
         })

@@ -87,8 +87,8 @@ pub(super) fn codeql<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attemp
             return Err(Miss::near(Nearness::Runs, gap));
         }
         // With no language named, it analyses every one that it supports.
-        let flags: Vec<&str> = grammar().idioms.language_flags.iter().map(String::as_str).collect();
-        let named = !flag_values(&run.words, &flags).is_empty() && !run.arguments().contains("=all");
+        let flags = &grammar().idioms.language_flags;
+        let named = !flag_values(&run.words, flags).is_empty() && !run.arguments().contains("=all");
         let is_analysed =
             language.codeql.iter().any(|id| !named || has_word(&run.arguments().to_ascii_lowercase(), id));
         let gap = Gap::missing(format!("CodeQL runs, but not for {}", language.name)).along(run.chain());

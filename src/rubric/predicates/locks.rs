@@ -3,7 +3,7 @@
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::dependencies::Dependency;
-use crate::facts::layout;
+use crate::facts::{Facts, layout};
 use crate::parse::text::logical_lines;
 use crate::pattern::{any_wildcard, regex};
 use crate::rubric::clauses::{Attempt, Miss, Nearness, found};
@@ -47,7 +47,7 @@ pub(in crate::rubric) fn no_dependencies<'a>(facts: &RubricFacts<'_, 'a>, part: 
 }
 
 /// Every requirement of some files, following `-r`.
-pub(in crate::rubric) fn requirements<'a>(facts: &RubricFacts<'_, 'a>, mut files: Vec<&'a str>) -> Vec<Link> {
+pub(in crate::rubric) fn requirements<'a>(facts: &Facts<'a>, mut files: Vec<&'a str>) -> Vec<Link> {
     let (mut found, mut next) = (Vec::new(), 0);
     while let Some(&path) = files.get(next).filter(|_| next < MAX_REQUIREMENT_FILES) {
         for (line, text) in logical_lines(&facts.tree.text(path)) {

@@ -34,7 +34,7 @@ pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
         !conventional.contains(file) && ["trigger", "pr"].iter().any(|key| facts.tree.data(file)[*key].exists())
     };
     let in_folders: Vec<_> = facts.tree.find_all("", &folders).into_iter().filter(has_trigger).collect();
-    for file in conventional.into_iter().chain(in_folders).filter(|file| !facts.code(file).trim().is_empty()) {
+    for file in conventional.into_iter().chain(in_folders).filter(|file| !facts.is_blank(file)) {
         ci.files.push(file);
         let pipeline = facts.tree.data(file);
         let scope = Scope {

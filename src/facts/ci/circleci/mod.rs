@@ -15,7 +15,7 @@ use crate::pattern::regex;
 
 pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &[".circleci/*.yml", ".circleci/*.yaml"]) {
-        if facts.code(file).trim().is_empty() {
+        if facts.is_blank(file) {
             continue;
         }
         ci.files.push(file);

@@ -21,7 +21,7 @@ pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let targeted = triggers::targeted_branches(facts, &files);
     for &file in &files {
         let workflow = facts.tree.data(file);
-        if facts.code(file).trim().is_empty() {
+        if facts.is_blank(file) {
             continue;
         }
         ci.files.push(file);

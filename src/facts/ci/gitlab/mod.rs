@@ -26,7 +26,7 @@ const MAX_CHILD_DEPTH: usize = 2;
 
 pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let Some(entry) = facts.tree.first("", &ENTRY_FILES) else { return };
-    if facts.code(entry).trim().is_empty() {
+    if facts.is_blank(entry) {
         return;
     }
     ci.files.push(entry);

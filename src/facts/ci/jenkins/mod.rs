@@ -12,10 +12,10 @@ use crate::pattern::{Regex, regex};
 
 pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     for file in facts.tree.find_all("", &["Jenkinsfile", "Jenkinsfile.*", ".jenkins/Jenkinsfile", "ci/Jenkinsfile"]) {
-        let code = facts.code(file);
-        if code.trim().is_empty() {
+        if facts.is_blank(file) {
             continue;
         }
+        let code = facts.code(file);
         ci.files.push(file);
         let script = Script::new(file, &code);
         let occasions = when::all_occasions(&code);

@@ -9,7 +9,7 @@ use crate::facts::graph::walker::{Shell, Walker};
 use crate::facts::graph::wrappers::program_of_package;
 use crate::facts::tasks::Runner;
 use crate::facts::tsconfig::JAVASCRIPT;
-use crate::pattern::{compile, wildcard};
+use crate::pattern::wildcard;
 use crate::support::paths;
 
 /// What pnpm, yarn and bun do themselves. Any other word is a script or a program.
@@ -133,7 +133,7 @@ impl<'a> Walker<'_, 'a> {
     fn scripts_matching(&mut self, written: &str, shell: &Shell<'a>) {
         let words: Vec<String> = written.split(' ').filter(|it| *it != "--").map(str::to_owned).collect();
         let Some(pattern) = words.first() else { return };
-        let expression = pattern.strip_prefix('/').and_then(|it| compile(it.strip_suffix('/')?).ok());
+        let expression = pattern.strip_prefix('/').and_then(|it| self.facts.compiled(it.strip_suffix('/')?));
         let Some(file) = self
             .facts
             .task_file_for(&shell.directory, Runner::Npm)
