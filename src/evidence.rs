@@ -127,7 +127,7 @@ pub(crate) const ABSENT: &str = "its blob is absent from this clone";
 
 /// Cuts `text` to at most `limit` characters, marking the cut.
 pub(crate) fn shorten(text: &str, limit: usize) -> String {
-    if text.chars().nth(limit).is_none() {
+    if text.len() <= limit || text.chars().nth(limit).is_none() {
         return text.to_owned();
     }
     // The cut could take away what marks a credential, such as the `@` after a password.

@@ -69,7 +69,7 @@ fn command<'p, 'a>(project: &'p Project<'p, 'a>) -> Option<Command<'p, 'a>> {
 
 /// The variables of the declared command, as far as they are known. `ROOT` stands for the checkout in them.
 fn environment(run: &Invocation<'_>, form: &Collection) -> Vec<(String, String)> {
-    let known = run.environment.iter().map(|(name, value)| (name.clone(), doubts::without_itself(name, value)));
+    let known = run.environment.iter().map(|(name, value)| (name.to_owned(), doubts::without_itself(name, value)));
     let is_usable = |(name, value): &(String, String)| {
         regex!(r"^[A-Z][A-Z0-9_]*$").is_match(name) && !is_unknown(value) && name != "PATH"
     };

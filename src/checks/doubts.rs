@@ -27,7 +27,7 @@ pub(super) fn of_command<'a>(facts: &Facts<'a>, run: &Invocation<'a>, form: &Col
         return Some("the declared command makes an environment of its own".to_owned());
     }
     let has_unknown_value = run.words.windows(2).any(|pair| form.keeps_flag(&pair[0]) && is_unknown(&pair[1]));
-    let is_unknown_setting = |(name, value): (&String, &String)| {
+    let is_unknown_setting = |(name, value): (&str, &str)| {
         regex!(r"\w(?:PATH|OPTIONS|OPTS|FLAGS)$|SETTINGS").is_match(name) && is_unknown(&without_itself(name, value))
     };
     if has_unknown_value || run.environment.iter().any(is_unknown_setting) {

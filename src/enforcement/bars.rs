@@ -28,13 +28,23 @@ pub(super) fn outside_parts<'a>(facts: &Facts<'a>, check: &CheckSpec, command: &
     read_with(facts, None, check, command, &InFiles::default())
 }
 
+/// Whether two runs of one command may have different bars.
+pub(super) fn read_variables(facts: &Facts<'_>, check: &CheckSpec) -> bool {
+    let mut sources = specs_of(facts, check).bars.iter().flat_map(|bar| &bar.from);
+    sources.any(|source| source.variable.is_some() || !source.denies.is_empty())
+}
+
+fn specs_of<'c>(facts: &'c Facts<'_>, check: &'c CheckSpec) -> &'c CheckSpec {
+    check.bars_of.as_ref().and_then(|id| facts.catalog.check(id)).unwrap_or(check)
+}
+
 /// Which source of which bar, for a run from which directory and with which configuration.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct FileQuery<'a> {
-    check: String,
-    bar: String,
+    /// Its address in the catalog, and the index of the word that it is asked about.
     source: usize,
-    directory: String,
+    word: usize,
+    directory: Option<String>,
     settings: Option<&'a str>,
 }
 
@@ -48,7 +58,7 @@ fn read_with<'a>(
     command: &Invocation<'a>,
     known: &InFiles<'a>,
 ) -> Vec<Bar> {
-    let check = check.bars_of.as_ref().and_then(|id| facts.catalog.check(id)).unwrap_or(check);
+    let check = specs_of(facts, check);
     if check.bars.is_empty() {
         return Vec::new();
     }
@@ -74,14 +84,15 @@ impl<'a> Reader<'_, 'a> {
         for spec in &check.bars {
             let each: Vec<&str> =
                 if spec.each.is_empty() { vec![""] } else { spec.each.iter().map(String::as_str).collect() };
-            for word in each {
+            for (index, word) in each.into_iter().enumerate() {
                 let name = spec.name.replace("{}", word);
-                let stated = spec.from.iter().enumerate().find_map(|(index, source)| {
+                let stated = spec.from.iter().find_map(|source| {
                     let in_files = || {
                         (source.settings.is_some() || !source.files.is_empty()).then_some(())?;
                         let settings = self.settings(source);
-                        let (check, bar, directory) = (check.id.clone(), name.clone(), self.command.directory.clone());
-                        let query = FileQuery { check, bar, source: index, directory, settings };
+                        let directory = self.goes_by_directory(source).then(|| self.command.directory.clone());
+                        let query =
+                            FileQuery { source: std::ptr::from_ref(source).addr(), word: index, directory, settings };
                         known.get(query, || self.in_files(source, word, settings))
                     };
                     let found = self.in_command(source, word).or_else(|| self.in_project(source, word, tsconfig));
@@ -170,6 +181,11 @@ impl<'a> Reader<'_, 'a> {
         // A condition cannot be decided here, so the value that asks for more is taken to hold.
         let values = values.into_iter().filter_map(|it| Some(Literal { value: narrowed(source, &it.value)?, ..it }));
         values.max_by_key(|it| !it.value.eq_ignore_ascii_case("false"))
+    }
+
+    /// Whether `files` looks upward from the command.
+    fn goes_by_directory(&self, source: &BarSource) -> bool {
+        source.settings.is_none() && (self.part.is_none() || matches!(source.look, Look::Up | Look::Workspace))
     }
 
     /// Each with the text that takes effect.
@@ -298,7 +314,7 @@ pub(super) fn written_floor(subject: &Subject<'_, '_>) -> Option<Check> {
     if floors.is_empty() || !part.is_main || !is_tested() {
         return None;
     }
-    let starts = |occasions: &_| strength::stops_most(occasions, subject.main_sources());
+    let starts = |occasions: &_| subject.stops_most_changes(occasions);
     let mut runs = Vec::new();
     for floor in floors {
         let compares = &graph.invocations[floor.compares];

@@ -1,16 +1,21 @@
 //! The commands that may run each check over a part: by its own tool, or through another's.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::subject::Subject;
 use crate::catalog::{Carrier, CheckRole, CheckSpec, Role, Tool};
 use crate::evidence::Link;
+use crate::facts::Facts;
 use crate::facts::builds::BuildFile;
 use crate::facts::graph::Invocation;
 use crate::pattern::Pattern;
 use crate::rubric;
 use crate::support::paths;
 
+#[derive(Clone)]
 pub(super) struct Candidate<'f, 'a> {
     pub(super) command: &'f Invocation<'a>,
     /// The tool that the command starts. `None` for a home-made test runner.
@@ -18,38 +23,82 @@ pub(super) struct Candidate<'f, 'a> {
     /// Whether the check is another than that tool.
     pub(super) is_carried: bool,
     /// Where the build wires it in.
-    pub(super) wiring: Option<Link>,
+    pub(super) wiring: Option<Rc<Link>>,
 }
 
-/// By role, check id and, for an id that stands for several programs, the program. In the graph's order.
-pub(super) type Candidates<'f, 'a> = BTreeMap<(CheckRole, &'f str, &'f str), Vec<Candidate<'f, 'a>>>;
+/// The role, the check's id and, for an id that stands for several programs, the program.
+type Key<'f> = (CheckRole, &'f str, &'f str);
 
-pub(super) fn all<'f, 'a>(subject: &Subject<'f, 'a>) -> Candidates<'f, 'a> {
+/// Each list is in the graph's order.
+pub(super) type Candidates<'f, 'a> = BTreeMap<Key<'f>, Vec<Candidate<'f, 'a>>>;
+
+/// By the id of a command, the checks that its words let it carry, whatever the part.
+pub(super) struct Carriers<'a>(HashMap<usize, Vec<Carried<'a>>>);
+
+struct Carried<'a> {
+    tool: &'a Tool,
+    check: &'a CheckSpec,
+    ways: Vec<&'a Carrier>,
+}
+
+impl<'a> Carriers<'a> {
+    pub(super) fn of(facts: &Facts<'a>) -> Self {
+        let mut all = HashMap::default();
+        for command in facts.graph().invocations.iter().filter(|it| !it.tools.is_empty()) {
+            all.entry(command.command_id()).or_insert_with(|| carried_by(facts, command));
+        }
+        Self(all)
+    }
+}
+
+fn carried_by<'a>(facts: &Facts<'a>, command: &Invocation<'a>) -> Vec<Carried<'a>> {
+    let (text, mut all) = (command.words.join(" "), Vec::new());
+    let matches = |pattern: &Option<Pattern>| pattern.as_ref().map(|it| it.is_match(&text));
+    for &tool in &command.tools {
+        let fits = |way: &&Carrier| {
+            way.tools.contains(&tool.id) && matches(&way.when) != Some(false) && matches(&way.unless) != Some(true)
+        };
+        let carried = |check: &'a CheckSpec| Carried { tool, check, ways: check.through.iter().filter(fits).collect() };
+        all.extend(facts.catalog.checks_through(tool).map(carried).filter(|it| !it.ways.is_empty()));
+    }
+    all
+}
+
+pub(super) fn all<'f, 'a>(subject: &Subject<'f, 'a>, carriers: &Carriers<'a>) -> Candidates<'f, 'a> {
     let (facts, part) = (subject.facts, subject.part);
-    let mut found = Candidates::new();
+    let (mut found, mut by_command) = (Candidates::new(), HashMap::default());
     for command in facts.runs_near(part.app) {
         if command.purpose == Some(Role::Test) && facts.covers_in_role(command, Role::Test, part) {
             let candidate = Candidate { command, tool: None, is_carried: false, wiring: None };
             found.entry((CheckRole::Tests, command.program(), "")).or_default().push(candidate);
         }
-        for &tool in &command.tools {
-            for role in own_roles(subject, command, tool) {
-                let candidate = Candidate { command, tool: Some(tool), is_carried: false, wiring: None };
-                let is_several = facts.catalog.check(&tool.id).is_some_and(|check| check.by_program);
-                found
-                    .entry((role, &tool.id, if is_several { command.program() } else { "" }))
-                    .or_default()
-                    .push(candidate);
-            }
-            for check in facts.catalog.checks_through(tool).filter(|check| reads(subject, check, tool)) {
-                let carriers = check.through.iter().filter(|carrier| carrier.tools.contains(&tool.id));
-                let Some(wiring) = carriers.filter_map(|it| carried(subject, it, command)).next() else { continue };
-                let of_own_tool = || facts.catalog.tool(&check.id).map(CheckRole::of_tool).unwrap_or_default();
-                for role in check.roles.clone().unwrap_or_else(of_own_tool) {
-                    let candidate = Candidate { command, tool: Some(tool), is_carried: true, wiring: wiring.clone() };
-                    found.entry((role, &check.id, "")).or_default().push(candidate);
-                }
-            }
+        let known = by_command.entry(command.command_id()).or_insert_with(|| of_command(subject, carriers, command));
+        for (key, candidate) in known {
+            found.entry(*key).or_default().push(Candidate { command, ..candidate.clone() });
+        }
+    }
+    found
+}
+
+fn of_command<'f, 'a>(
+    subject: &Subject<'f, 'a>,
+    carriers: &Carriers<'a>,
+    command: &'f Invocation<'a>,
+) -> Vec<(Key<'f>, Candidate<'f, 'a>)> {
+    let (catalog, mut found) = (subject.facts.catalog, Vec::new());
+    for &tool in &command.tools {
+        let is_several = catalog.check(&tool.id).is_some_and(|check| check.by_program);
+        for role in own_roles(subject, command, tool) {
+            let candidate = Candidate { command, tool: Some(tool), is_carried: false, wiring: None };
+            found.push(((role, tool.id.as_str(), if is_several { command.program() } else { "" }), candidate));
+        }
+        let carried = carriers.0.get(&command.command_id()).into_iter().flatten();
+        for Carried { check, ways, .. } in carried.filter(|it| it.tool.id == tool.id && reads(subject, it.check, tool))
+        {
+            let Some(wiring) = ways.iter().find_map(|way| wiring(subject, way, command)) else { continue };
+            let candidate = Candidate { command, tool: Some(tool), is_carried: true, wiring };
+            let roles = check.roles.clone().or_else(|| catalog.tool(&check.id).map(CheckRole::of_tool));
+            found.extend(roles.into_iter().flatten().map(|role| ((role, check.id.as_str(), ""), candidate.clone())));
         }
     }
     found
@@ -80,12 +129,8 @@ fn reads(subject: &Subject<'_, '_>, check: &CheckSpec, carrier: &Tool) -> bool {
 }
 
 /// `None` where the command does not run the check. Otherwise where the build wires it in, if it has to.
-fn carried<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation<'a>) -> Option<Option<Link>> {
+fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation<'a>) -> Option<Option<Rc<Link>>> {
     let (facts, part) = (subject.facts, subject.part);
-    let matches = |pattern: &Option<Pattern>| pattern.as_ref().map(|it| it.is_match(&command.words.join(" ")));
-    if matches(&carrier.when) == Some(false) || matches(&carrier.unless) == Some(true) {
-        return None;
-    }
     if carrier.measures_coverage {
         let by_itself = part.stack.is_some_and(|stack| rubric::measures_coverage(stack, command));
         if !by_itself && !subject.always_measures_coverage() {
@@ -94,7 +139,7 @@ fn carried<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocatio
     }
     if let Some(goal) = &carrier.maven {
         let phase = carrier.phase.as_deref().unwrap_or("verify");
-        return facts.maven_binding(part, goal, phase, command.words.get(1)?).map(Some);
+        return facts.maven_binding(part, goal, phase, command.words.get(1)?).map(|link| Some(link.into()));
     }
     let Some(plugin) = &carrier.gradle else { return Some(None) };
     let in_gradle = |pattern: &Pattern| {
@@ -102,6 +147,7 @@ fn carried<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocatio
         let link = |file: &BuildFile<'a>| Some(file.link(pattern.finds(&file.text).next()?.start()));
         part.roots.iter().find_map(|root| facts.build_in(root).iter().filter(is_it).find_map(link))
     };
-    let wiring = in_gradle(plugin)?;
-    carrier.gradle_unless.as_ref().and_then(in_gradle).is_none().then_some(Some(wiring))
+    let applied =
+        || Some(in_gradle(plugin).filter(|_| carrier.gradle_unless.as_ref().and_then(in_gradle).is_none())?.into());
+    subject.gradle_wirings.get(std::ptr::from_ref(carrier).addr(), applied).map(Some)
 }

@@ -172,6 +172,8 @@ pub(crate) struct Unit {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
     Report,
+    /// A report in which each pass has all its proofs.
+    Explanation,
     Comparison,
 }
 
@@ -206,13 +208,13 @@ impl Check {
 
 pub(crate) fn inventory(facts: &Facts<'_>, depth: Depth) -> Inventory {
     let mut inventory = Inventory::default();
-    let scans = scanners::all(facts);
+    let (scans, carriers) = (scanners::all(facts), candidates::Carriers::of(facts));
     let apps = facts.apps();
     let scored = apps.parts().map(|part| (part, true));
     let all: Vec<_> = scored.chain(apps.unscored.iter().map(|part| (part, false))).collect();
     let of_part = |(part, is_scored)| {
         let subject = subject::Subject::new(facts, part, is_scored);
-        let mut checks = parts::checks(&subject, depth);
+        let mut checks = parts::checks(&subject, &carriers, depth);
         checks.extend(scanners::checks(&subject, &scans));
         (checks, (depth == Depth::Comparison).then(|| subject.unit()))
     };

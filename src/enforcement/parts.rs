@@ -1,6 +1,10 @@
 //! The checks of one part: each tool's runs, and the strength that they reach together.
 
-use super::candidates::{self, Candidate};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::candidates::{self, Candidate, Carriers};
 use super::intake::Intake;
 use super::subject::Subject;
 use super::{Check, Depth, Flaw, FlawKind, Run, Strength, Unlisted, bars, lost, strength};
@@ -12,8 +16,18 @@ use crate::support::paths;
 /// A candidate that comes near the part.
 struct Judged<'c, 'a> {
     candidate: &'c Candidate<'c, 'a>,
-    run: Run,
-    intake: Intake,
+    /// `None` where it checks nothing.
+    strength: Option<Strength>,
+    flaw: Option<Flaw>,
+    intake: Rc<Intake>,
+}
+
+/// What all runs of one command have in common.
+struct Command {
+    intake: Rc<Intake>,
+    turned_off: Option<Flaw>,
+    /// That of its strongest run so far.
+    best: Option<Strength>,
 }
 
 /// One check of one part, while it is worked out.
@@ -27,8 +41,8 @@ struct Question<'q, 'a> {
     depth: Depth,
 }
 
-pub(super) fn checks(subject: &Subject<'_, '_>, depth: Depth) -> Vec<Check> {
-    let all = candidates::all(subject);
+pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, carriers: &Carriers<'a>, depth: Depth) -> Vec<Check> {
+    let all = candidates::all(subject, carriers);
     let is_runner = |(role, ..): &(CheckRole, &str, &str), found: &[Candidate<'_, '_>]| {
         let reaches = |it: &Candidate<'_, '_>| it.tool.is_some_and(|tool| tool.handles(subject.part.extension));
         role.is_test() && found.iter().any(reaches)
@@ -57,18 +71,7 @@ pub(super) fn checks(subject: &Subject<'_, '_>, depth: Depth) -> Vec<Check> {
 
 impl<'q, 'a> Question<'q, 'a> {
     fn answer(&self, candidates: &'q [Candidate<'q, 'a>]) -> Option<Check> {
-        let mut judged: Vec<Judged<'q, 'a>> = Vec::new();
-        for candidate in candidates {
-            let is_only_written = !matches!(
-                self.subject.facts.graph().origin(candidate.command),
-                Origin::Ci { .. } | Origin::HostedHooks | Origin::Hook
-            );
-            // The graph has CI first, so a task or a doc can then add nothing.
-            let is_settled = |it: &Judged<'_, '_>| it.run.strength.is_some() && it.intake.is_default();
-            if !(is_only_written && !self.needs_bar() && judged.iter().any(is_settled)) {
-                judged.extend(self.judge(candidate));
-            }
-        }
+        let mut judged = self.judge_all(candidates);
         let has_runs = !judged.is_empty();
         let mut unlisted = self.why_unlisted(&judged).filter(|_| has_runs);
         let bars_of =
@@ -77,23 +80,23 @@ impl<'q, 'a> Question<'q, 'a> {
             let has_bar = |it: &Judged<'q, 'a>| bars_of(it).iter().flatten().any(|bar| bar.strictness != Some(0.0));
             let (with, without): (Vec<_>, Vec<_>) = judged.into_iter().partition(has_bar);
             // What lost its bar tells more than a task that still has one.
-            let is_run = |it: &Judged<'_, '_>| it.run.strength > Some(Strength::Declared);
+            let is_run = |it: &Judged<'_, '_>| it.strength > Some(Strength::Declared);
             let lost_its_bar = with.is_empty() || (!with.iter().any(is_run) && without.iter().any(is_run));
             unlisted = lost_its_bar.then_some(Unlisted::NoBar);
             judged = if lost_its_bar { without } else { with };
         }
         let covering = self.covering(&judged);
-        let best = covering.or_else(|| judged.iter().rev().max_by_key(|it| it.run.strength))?;
+        let best = covering.or_else(|| judged.iter().rev().max_by_key(|it| it.strength))?;
         let mut check =
-            Check::new(self.role, self.id, self.name(best.candidate), Some(self.subject.part), best.run.clone());
+            Check::new(self.role, self.id, self.name(best.candidate), Some(self.subject.part), self.run(best));
         check.detail.unlisted = if covering.is_none() { Some(Unlisted::Uncovered) } else { unlisted };
         // A matrix repeats one command many times.
-        let mut seen = foldhash::HashSet::default();
+        let (mut seen, reads_variables) = (HashSet::default(), self.reads_variables());
         let is_new = |it: &&Judged<'q, 'a>| {
             let command = it.candidate.command;
-            seen.insert((&command.words, &command.directory, &command.environment))
+            seen.insert((command.command_id(), reads_variables.then(|| Vec::from_iter(command.environment.iter()))))
         };
-        let at_best = judged.iter().filter(|it| it.run.strength == best.run.strength).filter(is_new);
+        let at_best = judged.iter().filter(|it| it.strength == best.strength).filter(is_new);
         check.bars = bars::strictest(at_best.filter_map(bars_of).flatten());
         if check.strength == Strength::Blocking {
             check.includes = self.includes();
@@ -125,24 +128,66 @@ impl<'q, 'a> Question<'q, 'a> {
         (!has_tests).then_some(Unlisted::NoTests)
     }
 
-    fn judge(&self, candidate: &'q Candidate<'q, 'a>) -> Option<Judged<'q, 'a>> {
-        let (facts, part, command) = (self.subject.facts, self.subject.part, candidate.command);
-        let intake = Intake::of(self.subject, self.role, candidate)?;
-        let starts = |occasions: &Occasions| {
-            strength::stops_most(occasions, self.subject.main_sources())
-                || (!intake.is_default() && strength::stops_most(occasions, &self.taken_by(&intake)))
-                || (self.role == CheckRole::E2e && part.sources.iter().any(|it| occasions.stops_a_change_of(it)))
-        };
-        let mut run = strength::of_command(facts, command, &starts, || {
-            lost::failure_of(self.subject, self.role, self.id, candidate)
-        });
-        run.chain.extend(candidate.wiring.clone());
-        run.filter.clone_from(&intake.filter);
-        if let Some(off) = facts.turned_off(self.id, part, Some(command)) {
-            let flaw = Flaw { kind: FlawKind::TurnedOff, reason: off.reason, place: Some(off.link.location()) };
-            (run.strength, run.flaw) = (None, Some(flaw));
+    fn reads_variables(&self) -> bool {
+        self.spec.is_some_and(|spec| bars::read_variables(self.subject.facts, spec))
+    }
+
+    /// Leaves out the runs that can add nothing to those before them.
+    fn judge_all(&self, candidates: &'q [Candidate<'q, 'a>]) -> Vec<Judged<'q, 'a>> {
+        let (mut judged, mut commands, mut is_settled) = (Vec::new(), HashMap::default(), false);
+        let repeats_matter = self.depth == Depth::Comparison || self.reads_variables();
+        for candidate in candidates {
+            let is_only_written = !matches!(
+                self.subject.facts.graph().origin(candidate.command),
+                Origin::Ci { .. } | Origin::HostedHooks | Origin::Hook
+            );
+            // The graph has CI first, so a task or a doc can then add nothing.
+            if is_only_written && is_settled && !self.needs_bar() {
+                continue;
+            }
+            let key = (candidate.command.command_id(), candidate.tool.map(|tool| &tool.id));
+            let Some(command) = commands.entry(key).or_insert_with(|| self.command(candidate)) else { continue };
+            let at_most = if is_only_written { Strength::Declared } else { Strength::Blocking };
+            if repeats_matter || command.best < Some(at_most) {
+                let run = self.judge(candidate, command);
+                command.best = command.best.max(run.strength);
+                is_settled |= run.strength.is_some() && run.intake.is_default();
+                judged.push(run);
+            }
         }
-        Some(Judged { candidate, run, intake })
+        judged
+    }
+
+    fn command(&self, candidate: &Candidate<'q, 'a>) -> Option<Command> {
+        let intake = Rc::new(Intake::of(self.subject, self.role, candidate)?);
+        let off = self.subject.facts.turned_off(self.id, self.subject.part, Some(candidate.command));
+        let turned_off =
+            off.map(|it| Flaw { kind: FlawKind::TurnedOff, reason: it.reason, place: Some(it.link.location()) });
+        Some(Command { intake, turned_off, best: None })
+    }
+
+    fn judge(&self, candidate: &'q Candidate<'q, 'a>, command: &Command) -> Judged<'q, 'a> {
+        let (subject, intake) = (self.subject, Rc::clone(&command.intake));
+        if command.turned_off.is_some() {
+            return Judged { candidate, strength: None, flaw: command.turned_off.clone(), intake };
+        }
+        let starts = |occasions: &Occasions| {
+            subject.stops_most_changes(occasions)
+                || (!intake.is_default() && strength::stops_most(occasions, &self.taken_by(&intake)))
+                || (self.role == CheckRole::E2e
+                    && subject.part.sources.iter().any(|it| occasions.stops_a_change_of(it)))
+        };
+        let lost = || lost::failure_of(subject, self.role, self.id, candidate);
+        let (strength, flaw) = strength::standing(subject.facts, candidate.command, &starts, lost);
+        Judged { candidate, strength: Some(strength), flaw, intake }
+    }
+
+    fn run(&self, judged: &Judged<'q, 'a>) -> Run {
+        let mut run =
+            Run::of_command(self.subject.facts, judged.candidate.command, judged.strength, judged.flaw.clone());
+        run.chain.extend(judged.candidate.wiring.as_deref().cloned());
+        run.filter.clone_from(&judged.intake.filter);
+        run
     }
 
     fn taken_by(&self, intake: &Intake) -> Vec<&'a str> {
@@ -166,12 +211,12 @@ impl<'q, 'a> Question<'q, 'a> {
 
     /// The first run at the highest strength at which the runs, taken together, cover the part.
     fn covering<'j>(&self, judged: &'j [Judged<'q, 'a>]) -> Option<&'j Judged<'q, 'a>> {
-        let mut strengths: Vec<Strength> = judged.iter().filter_map(|it| it.run.strength).collect();
+        let mut strengths: Vec<Strength> = judged.iter().filter_map(|it| it.strength).collect();
         strengths.sort_unstable_by(|a, b| b.cmp(a));
         strengths.dedup();
         let core = std::cell::LazyCell::new(|| self.core(judged));
         strengths.into_iter().find_map(|strength| {
-            let runs = || judged.iter().filter(move |it| it.run.strength >= Some(strength));
+            let runs = || judged.iter().filter(move |it| it.strength >= Some(strength));
             if let Some(whole) = runs().find(|it| it.intake.surely_covers()) {
                 return Some(whole);
             }
@@ -182,7 +227,7 @@ impl<'q, 'a> Question<'q, 'a> {
             };
             let takes_some =
                 |it: &&Judged<'_, 'a>| core.is_empty() || core.iter().any(|file| it.intake.takes(self.subject, file));
-            runs().filter(|it| covers && it.run.strength == Some(strength)).find(takes_some)
+            runs().filter(|it| covers && it.strength == Some(strength)).find(takes_some)
         })
     }
 
@@ -197,7 +242,7 @@ impl<'q, 'a> Question<'q, 'a> {
     }
 
     fn add_detail(&self, check: &mut Check, judged: &[Judged<'q, 'a>]) {
-        let blocking: Vec<_> = judged.iter().filter(|it| it.run.strength == Some(Strength::Blocking)).collect();
+        let blocking: Vec<_> = judged.iter().filter(|it| it.strength == Some(Strength::Blocking)).collect();
         let is_taken = |file: &str| blocking.iter().any(|it| it.intake.takes(self.subject, file));
         if !blocking.is_empty() {
             let files = self.subject.files(self.role).into_iter().filter(|file| self.handles(judged, file));
@@ -206,8 +251,8 @@ impl<'q, 'a> Question<'q, 'a> {
             check.detail.core_taken = core.filter(|file| !check.detail.left_out.contains(*file)).count();
         }
         let blocks = check.strength == Strength::Blocking && check.detail.unlisted != Some(Unlisted::Uncovered);
-        for it in judged.iter().filter(|it| it.run.strength != Some(Strength::Declared) || it.run.flaw.is_some()) {
-            let mut run = it.run.clone();
+        for it in judged.iter().filter(|it| it.strength != Some(Strength::Declared) || it.flaw.is_some()) {
+            let mut run = self.run(it);
             if !blocks && run.strength == Some(Strength::Blocking) {
                 let reason =
                     format!("it takes in under half of the {}", if self.role.is_test() { "tests" } else { "sources" });

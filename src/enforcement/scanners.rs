@@ -81,8 +81,7 @@ pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, scans: &[Scan<'_, 'a>]) -> V
             continue;
         };
         // An audit rightly runs only when what it reads changes.
-        let starts =
-            |occasions: &_| role != CheckRole::CodeScan || strength::stops_most(occasions, subject.main_sources());
+        let starts = |occasions: &_| role != CheckRole::CodeScan || subject.stops_most_changes(occasions);
         let forgives = |link: Option<&crate::evidence::Link>| {
             let reason = "its settings let it succeed whatever it finds".to_owned();
             (!scan.fails).then(|| Flaw::lost(reason, link.map(crate::evidence::Link::location)))

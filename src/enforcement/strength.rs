@@ -1,7 +1,7 @@
 //! How strong one run is, going by what starts it and what becomes of its failure.
 
 use super::{Flaw, FlawKind, JobName, Run, Strength};
-use crate::evidence::{Link, Location};
+use crate::evidence::Location;
 use crate::facts::Facts;
 use crate::facts::ci::{Call, Event, Events, Job, Occasions};
 use crate::facts::graph::{Invocation, Origin};
@@ -30,35 +30,57 @@ impl Flaw {
     }
 }
 
-/// `lost` is asked only where it matters, since it may run a script on paper.
+/// How strong a run is, and what keeps it from being stronger.
+pub(super) type Standing = (Strength, Option<Flaw>);
+
 pub(super) fn of_command<'a>(
     facts: &Facts<'a>,
     command: &Invocation<'a>,
     starts: Starts<'_>,
     lost: impl FnOnce() -> Option<Flaw>,
 ) -> Run {
-    let run = |strength, flaw| Run { strength: Some(strength), flaw, chain: command.chain(), job: None, filter: None };
-    if let Some((step, job)) = facts.ci_step_of(command).zip(facts.ci_job_of(command)) {
-        return in_ci(&step.occasions, job, command.chain(), starts, lost());
+    let (strength, flaw) = standing(facts, command, starts, lost);
+    Run::of_command(facts, command, Some(strength), flaw)
+}
+
+/// `lost` is asked only where it matters, since it may run a script on paper.
+pub(super) fn standing<'a>(
+    facts: &Facts<'a>,
+    command: &Invocation<'a>,
+    starts: Starts<'_>,
+    lost: impl FnOnce() -> Option<Flaw>,
+) -> Standing {
+    if let Some(step) = facts.ci_step_of(command) {
+        return in_ci(&step.occasions, starts, lost());
     }
     match facts.graph().origin(command) {
-        Origin::HostedHooks => {
-            lost().map_or_else(|| run(Strength::Blocking, None), |it| run(Strength::Advisory, Some(it)))
-        }
-        Origin::Hook => lost().map_or_else(|| run(Strength::Local, None), |it| run(Strength::Declared, Some(it))),
-        _ => run(Strength::Declared, None),
+        Origin::HostedHooks => lost().map_or((Strength::Blocking, None), |it| (Strength::Advisory, Some(it))),
+        Origin::Hook => lost().map_or((Strength::Local, None), |it| (Strength::Declared, Some(it))),
+        _ => (Strength::Declared, None),
+    }
+}
+
+impl Run {
+    pub(super) fn of_command<'a>(
+        facts: &Facts<'a>,
+        command: &Invocation<'a>,
+        strength: Option<Strength>,
+        flaw: Option<Flaw>,
+    ) -> Self {
+        Self { strength, flaw, chain: command.chain(), job: facts.ci_job_of(command).map(job_name), filter: None }
     }
 }
 
 pub(super) fn of_call(facts: &Facts<'_>, call: &Call<'_>, starts: Starts<'_>, lost: Option<Flaw>) -> Option<Run> {
-    let lost = call.step.loss.as_ref().map(Flaw::of_loss).or(lost);
-    Some(in_ci(&call.step.occasions, facts.ci().jobs.get(call.job)?, call.chain(), starts, lost))
+    let job = Some(job_name(facts.ci().jobs.get(call.job)?));
+    let (strength, flaw) = in_ci(&call.step.occasions, starts, call.step.loss.as_ref().map(Flaw::of_loss).or(lost));
+    Some(Run { strength: Some(strength), flaw, chain: call.chain(), job, filter: None })
 }
 
-fn in_ci(occasions: &Occasions, job: &Job<'_>, chain: Vec<Link>, starts: Starts<'_>, lost: Option<Flaw>) -> Run {
+fn in_ci(occasions: &Occasions, starts: Starts<'_>, lost: Option<Flaw>) -> Standing {
     let later = |reason: String| (Strength::Later, Some(Flaw { kind: FlawKind::Events, reason, place: None }));
     let events = occasions.unforgiven().events();
-    let (strength, flaw) = if lost.is_some() {
+    if lost.is_some() {
         (Strength::Advisory, lost)
     } else if !events.stops_a_pull_request() && occasions.events().stops_a_pull_request() {
         later("`continue-on-error` loses its failure on pull requests".to_owned())
@@ -68,8 +90,7 @@ fn in_ci(occasions: &Occasions, job: &Job<'_>, chain: Vec<Link>, starts: Starts<
         later("a path filter keeps changes to these sources from starting it".to_owned())
     } else {
         (Strength::Blocking, None)
-    };
-    Run { strength: Some(strength), flaw, chain, job: Some(job_name(job)), filter: None }
+    }
 }
 
 fn when(events: Events) -> String {

@@ -1,12 +1,15 @@
 //! The files of a part that a check is measured on.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
-use super::Unit;
 use super::bars::InFiles;
+use super::{Unit, strength};
 use crate::catalog::CheckRole;
+use crate::evidence::Link;
 use crate::facts::apps::Part;
-use crate::facts::{Facts, layout};
+use crate::facts::ci::Occasions;
+use crate::facts::{Facts, Memo, layout};
 use crate::support::paths;
 
 pub(super) struct Subject<'f, 'a> {
@@ -15,7 +18,10 @@ pub(super) struct Subject<'f, 'a> {
     pub(super) is_scored: bool,
     tests: OnceCell<Vec<&'a str>>,
     measures_coverage: OnceCell<bool>,
+    stopped: Memo<usize, bool>,
     pub(super) bars_in_files: InFiles<'a>,
+    /// By the address of a carrier, where the build applies its plugin.
+    pub(super) gradle_wirings: Memo<usize, Option<Rc<Link>>>,
 }
 
 impl<'f, 'a> Subject<'f, 'a> {
@@ -26,7 +32,9 @@ impl<'f, 'a> Subject<'f, 'a> {
             is_scored,
             tests: OnceCell::new(),
             measures_coverage: OnceCell::new(),
+            stopped: Memo::default(),
             bars_in_files: InFiles::default(),
+            gradle_wirings: Memo::default(),
         }
     }
 
@@ -45,6 +53,11 @@ impl<'f, 'a> Subject<'f, 'a> {
     /// Those of the largest project, where an app holds several.
     pub(super) fn main_sources(&self) -> &[&'a str] {
         self.part.main_sources.first().map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a change to half of the main sources gets past a step's path filters.
+    pub(super) fn stops_most_changes(&self, occasions: &Occasions) -> bool {
+        self.stopped.get(occasions.id(), || strength::stops_most(occasions, self.main_sources()))
     }
 
     /// The files of which a check must take in half to cover the part.

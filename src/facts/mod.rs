@@ -15,6 +15,7 @@ pub(crate) mod layout;
 pub(crate) mod linters;
 pub(crate) mod loss;
 mod memo;
+mod outside_tests;
 pub(crate) mod pins;
 mod providers;
 mod reading;

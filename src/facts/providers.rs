@@ -36,7 +36,9 @@ impl Facts<'_> {
         self.installed.get_or_init(|| {
             let mut names = self.ci().installed.clone();
             for invocation in self.graph().invocations.iter().filter(|it| !self.graph().is_documented(it)) {
-                let Some(link) = invocation.last_link().filter(|_| is_installer(&invocation.words)) else { continue };
+                let Some(link) = is_installer(&invocation.words).then(|| invocation.last_link()).flatten() else {
+                    continue;
+                };
                 for word in &invocation.words[1..] {
                     names.push(link.stating(word));
                     if let Some(list) = self.tree.file_at(&invocation.directory, word).filter(|it| it.ends_with(".txt"))

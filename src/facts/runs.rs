@@ -1,12 +1,13 @@
 //! Every command and action that CI runs, in one shape for rules in data to match.
 
+use std::fmt::Display;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
 
 use crate::catalog::{CheckRole, grammar};
 use crate::evidence::Link;
-use crate::facts::ci::{Call, Environment, Events};
+use crate::facts::ci::{Call, Events};
 use crate::facts::graph::{CommandLine, Invocation, flag_values, locate};
 use crate::facts::{Facts, layout};
 use crate::pattern::{Pattern, any_wildcard, wildcard};
@@ -39,8 +40,8 @@ pub(crate) fn in_ci<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
     runs
 }
 
-fn pairs(map: &Environment) -> String {
-    map.iter().map(|(name, value)| format!("{name}={value} ")).collect()
+fn pairs(entries: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
+    entries.into_iter().map(|(name, value)| format!("{name}={value} ")).collect()
 }
 
 impl<'r> Run<'r> {
@@ -69,7 +70,7 @@ impl<'r> Run<'r> {
             uses: "",
             text: format!(
                 " {}{} ",
-                pairs(&command.environment),
+                pairs(command.environment.iter()),
                 optional_dry_run.replace_all(&command.arguments(), "")
             ),
             directory: directory_of(facts, &command.words, &command.directory),

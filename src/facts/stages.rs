@@ -11,7 +11,8 @@ use super::loss::Loss;
 use super::settings::Ineffective;
 use super::tree::Tree;
 use super::{
-    Memo, Once, apps, builds, ci, containers, dependencies, docs, graph, linters, shared, tasks, variables, workspaces,
+    Memo, Once, apps, builds, ci, containers, dependencies, docs, graph, linters, outside_tests, shared, tasks,
+    tsconfig, variables, workspaces,
 };
 use crate::catalog::{Catalog, SettingsFile};
 use crate::config::Config;
@@ -44,15 +45,16 @@ pub(crate) struct Projects<'a> {
     pub(super) msbuild_imports: Memo<String, Arc<[&'a str]>>,
     pub(super) named_projects: Memo<&'a str, Vec<&'a str>>,
     pub(super) tsconfig_chains: Memo<&'a str, Vec<Result<&'a str, Literal>>>,
+    pub(super) tsconfig_projects: Memo<&'a str, Arc<tsconfig::Project<'a>>>,
+    pub(super) tsconfig_builds: Memo<(&'a str, bool), Arc<tsconfig::Build<'a>>>,
     pub(super) gradle: builds::GradleCaches<'a>,
+    pub(super) maven: builds::MavenCaches<'a>,
     pub(super) taken_in: Memo<(&'a str, &'a str), bool>,
     pub(super) packages: Memo<&'a str, Arc<HashMap<String, Vec<&'a str>>>>,
-    pub(super) tests: Memo<(&'a str, String), Option<Link>>,
+    pub(super) tests: Memo<PartKey<'a>, Option<Link>>,
     pub(super) test_files: Once<Vec<&'a str>>,
-    pub(super) imports: Memo<&'a str, Arc<[super::test_files::Import]>>,
-    pub(super) tests_beside: Memo<&'a str, Arc<[&'a str]>>,
+    pub(super) outside_tests: outside_tests::Caches<'a>,
     pub(super) dotnet_tests: Once<HashMap<&'a str, Vec<&'a str>>>,
-    pub(super) import_names: Memo<PartKey<'a>, Arc<[String]>>,
     pub(super) variables: Once<variables::Variables<'a>>,
     pub(super) variable_readers: Once<Arc<[shared::File<'a>]>>,
 }
@@ -87,7 +89,11 @@ pub(crate) struct Facts<'a> {
     declarations: Declarations<'a>,
     pub(super) graph: Once<graph::Graph<'a>>,
     pub(super) by_directory: Once<graph::ByDirectory>,
-    pub(super) nearby: Memo<&'a str, Arc<[usize]>>,
+    pub(super) nearby: Memo<&'a str, Arc<graph::Nearby<'a>>>,
+    /// By the id of a tool, the indices of its invocations that cover the part.
+    pub(super) covering: Memo<(PartKey<'a>, &'a str), Arc<[usize]>>,
+    /// By the id of a step's occasions.
+    pub(super) started: Memo<(usize, PartKey<'a>), bool>,
     pub(super) installed: Once<Vec<dependencies::Dependency>>,
     /// By the directory and the command.
     pub(super) traces: Memo<(String, String), Arc<[graph::Invocation<'a>]>>,
@@ -125,15 +131,16 @@ impl<'a> Projects<'a> {
             msbuild_imports: Memo::default(),
             named_projects: Memo::default(),
             tsconfig_chains: Memo::default(),
+            tsconfig_projects: Memo::default(),
+            tsconfig_builds: Memo::default(),
             gradle: builds::GradleCaches::default(),
+            maven: builds::MavenCaches::default(),
             taken_in: Memo::default(),
             packages: Memo::default(),
             tests: Memo::default(),
             test_files: Once::default(),
-            imports: Memo::default(),
-            tests_beside: Memo::default(),
+            outside_tests: outside_tests::Caches::default(),
             dotnet_tests: Once::default(),
-            import_names: Memo::default(),
             variables: Once::default(),
             variable_readers: Once::default(),
         }
@@ -175,6 +182,8 @@ impl<'a> Facts<'a> {
             graph: Once::default(),
             by_directory: Once::default(),
             nearby: Memo::default(),
+            covering: Memo::default(),
+            started: Memo::default(),
             installed: Once::default(),
             traces: Memo::default(),
             tools_at_hand: Memo::default(),

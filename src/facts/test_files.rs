@@ -1,7 +1,6 @@
 //! Whether an app has a test, and where.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -9,8 +8,7 @@ use super::apps::{App, Part};
 use super::builds::PROJECT_FILES;
 use super::{Projects, layout};
 use crate::evidence::Link;
-use crate::parse::code::string_literals;
-use crate::parse::text::{LineIndex, line_around, line_at};
+use crate::parse::text::{line_around, line_at};
 use crate::pattern::{any_wildcard, regex};
 use crate::support::paths;
 
@@ -19,7 +17,7 @@ pub(super) fn is_test_directory(dir: &str) -> bool {
     regex!(r"(?i)^(?:__)?(?:tests?|specs?|e2e)(?:__)?$|[-_]tests?$|^tests?[-_]").is_match(paths::name(dir))
 }
 
-fn is_dotnet(part: &Part<'_>) -> bool {
+pub(super) fn is_dotnet(part: &Part<'_>) -> bool {
     matches!(part.extension, "cs" | "fs" | "vb" | "razor")
 }
 
@@ -33,7 +31,7 @@ impl<'a> Projects<'a> {
 
     /// A test file or an inline test in the app, or a .NET test project that references it.
     pub(crate) fn test_of(&self, part: &Part<'a>) -> Option<Link> {
-        self.tests.get((part.app, part.stack_id().to_owned()), || {
+        self.tests.get(part.key(), || {
             let stack = part.stack.filter(|stack| !stack.file_is_missing);
             let may_be_code = |path: &str| stack.is_none_or(|it| it.sources.iter().any(|it| path.ends_with(it)));
             let is_own_test = |path: &&'a str| {
@@ -77,7 +75,7 @@ impl<'a> Projects<'a> {
         })
     }
 
-    fn is_test_code(&self, part: &Part<'a>, path: &str) -> bool {
+    pub(super) fn is_test_code(&self, part: &Part<'a>, path: &str) -> bool {
         let is_support = any_wildcard(
             &["__init__.py", "*.d.ts", "*_helper.*", "setup.*", "bootstrap.php", "TestCase.php", "Pest.php"],
             paths::name(path),
@@ -147,107 +145,4 @@ impl<'a> Projects<'a> {
         };
         by_app.get(part.app).into_iter().flatten().copied().filter_map(reference).collect()
     }
-
-    /// A test in a test directory above the app, or in a test module beside it, that imports the app directly.
-    pub(crate) fn outside_test_of(&self, part: &Part<'a>) -> Option<Link> {
-        self.tests.get((part.app, format!("outside {}", part.stack_id())), || {
-            // There a test reaches code only through its project's references.
-            if is_dotnet(part) {
-                return None;
-            }
-            let names = self.import_names(part);
-            paths::upward(part.app).skip(1).find_map(|above| {
-                let tests = self.tests_beside(above);
-                let mut outside =
-                    tests.iter().filter(|path| !paths::is_within(path, part.app) && self.is_test_code(part, path));
-                outside.find_map(|path| self.import_of(path, part, &names))
-            })
-        })
-    }
-
-    /// The tests in those directories of `dir` that are named for tests.
-    fn tests_beside(&self, dir: &'a str) -> Arc<[&'a str]> {
-        self.tests_beside.get(dir, || {
-            let dirs = self.tree.subdirectories(dir).into_iter().filter(|it| is_test_directory(it));
-            let files = dirs.flat_map(|dir| self.tree.under(dir)).copied();
-            files.filter(|path| !layout::is_foreign(path) && layout::is_test(self.catalog, path)).collect()
-        })
-    }
-
-    /// What code elsewhere writes to import the part.
-    pub(crate) fn import_names(&self, part: &Part<'a>) -> Arc<[String]> {
-        self.import_names.get(part.key(), || self.find_import_names(part).into())
-    }
-
-    fn find_import_names(&self, part: &Part<'a>) -> Vec<String> {
-        let mut names = Vec::new();
-        for (root, sources) in part.roots.iter().zip(&part.main_sources) {
-            names.extend(self.package_name(root, "package.json"));
-            names.extend(
-                ["Cargo.toml", "pyproject.toml"]
-                    .iter()
-                    .filter_map(|it| self.package_name(root, it))
-                    .map(|it| it.replace('-', "_")),
-            );
-            let Some(&first) = sources.first() else { continue };
-            let declaration = match part.extension {
-                "go" => self.tree.file_at(root, "go.mod"),
-                "java" | "kt" | "php" => Some(first),
-                _ => None,
-            };
-            let declared = regex!(r"(?m)^(?:module|package|namespace)\s+([\w./\\-]+)");
-            names.extend(
-                declaration
-                    .and_then(|path| self.ask_of_code(path, |code| Some(declared.captures(code)?[1].to_owned()))),
-            );
-            if part.extension == "py" {
-                let packages = paths::directories(paths::strip(first, root).unwrap_or(first));
-                names.extend(packages.filter(|it| *it != "src").take(1).map(str::to_owned));
-            }
-        }
-        names
-    }
-
-    fn import_of(&self, test: &'a str, part: &Part<'a>, names: &[String]) -> Option<Link> {
-        let has = |text: &str, word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-        let may_import = |text: &str| has(text, "../") || names.iter().any(|name| has(text, name));
-        self.tree.ask(test, may_import)?.then_some(())?;
-        let is_of_the_part = |written: &str| {
-            let is_named = |name: &String| {
-                written
-                    .strip_prefix(name.as_str())
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.', ':', '\\']))
-            };
-            let by_path =
-                || paths::join(paths::parent(test), written).is_some_and(|it| self.apps().owns(part.app, &it));
-            if written.starts_with("../") { by_path() } else { names.iter().any(is_named) }
-        };
-        let imports =
-            self.imports.get(test, || self.ask_of_code(test, |code| Some(imports_in(code))).unwrap_or_default());
-        imports.iter().find(|it| is_of_the_part(&it.name)).map(|it| Link::new(test, it.line, &it.text))
-    }
-}
-
-/// The first import of one name in a file.
-#[derive(PartialEq)]
-pub(super) struct Import {
-    name: String,
-    line: usize,
-    text: String,
-}
-
-fn imports_in(code: &str) -> Arc<[Import]> {
-    let imports = regex!(
-        r#"(?m)^\s*(?:use|import|from|extern crate)\s+[\w\\.]+|(?:from|import|require\w*)\s*\(?\s*['"][^'"\n]+['"]|^\s*(?:\w+ )?"[^"\n]+"$|\b\w+::"#
-    );
-    let (lines, mut seen) = (LineIndex::new(code), BTreeSet::new());
-    let first_of_each = imports.find_iter(code).filter_map(|found| {
-        let name = string_literals(found.as_str()).pop().or(found.as_str().split_whitespace().last())?;
-        seen.insert(name).then(|| Import {
-            name: name.to_owned(),
-            line: lines.line(found.end()),
-            text: line_around(code, found.end()).to_owned(),
-        })
-    });
-    first_of_each.collect()
 }

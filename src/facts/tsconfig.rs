@@ -1,15 +1,16 @@
 //! TypeScript projects: options through `extends`, the files they take in, and their references.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Projects;
 use super::workspaces::Workspace;
 use crate::evidence::{Link, Literal};
 use crate::parse::{Format, Node};
-use crate::pattern::PathSet;
+use crate::pattern::{PathSet, fixed_start};
 use crate::support::paths;
 
 pub(crate) const JAVASCRIPT: &str = "typescript-javascript";
@@ -22,6 +23,48 @@ pub(crate) enum Setting {
     /// An `extends` that is not committed may set it.
     FromPackage(Link),
     Unset,
+}
+
+pub(super) struct Project<'a> {
+    config: &'a str,
+    parses: bool,
+    references: Vec<&'a str>,
+    /// The directories and paths outside of which it takes nothing in.
+    places: Vec<Arc<str>>,
+}
+
+/// The projects of one compiler run.
+pub(crate) struct Build<'a> {
+    configs: Vec<&'a str>,
+    /// With indices into `configs`.
+    by_place: BTreeMap<Arc<str>, Vec<usize>>,
+}
+
+impl<'a> Build<'a> {
+    fn of<'p>(projects: impl Iterator<Item = &'p Arc<Project<'a>>>) -> Self
+    where
+        'a: 'p,
+    {
+        let mut build = Self { configs: Vec::new(), by_place: BTreeMap::new() };
+        for (index, project) in projects.enumerate() {
+            build.configs.push(project.config);
+            project.places.iter().for_each(|place| build.by_place.entry(Arc::clone(place)).or_default().push(index));
+        }
+        build
+    }
+
+    pub(crate) fn places(&self) -> impl Iterator<Item = &str> {
+        self.by_place.keys().map(AsRef::as_ref)
+    }
+
+    /// The configs that may take in a file below `dir`, in their order.
+    pub(crate) fn reaching(&self, dir: &str) -> Vec<&'a str> {
+        let from_dir = self.by_place.range::<str, _>((Bound::Excluded(dir), Bound::Unbounded));
+        let below = from_dir.take_while(|(place, _)| place.starts_with(dir)).map(|(_, indices)| indices);
+        let above = paths::upward(dir).filter_map(|it| self.by_place.get(it));
+        let indices: BTreeSet<usize> = below.chain(above).flatten().copied().collect();
+        indices.into_iter().map(|index| self.configs[index]).collect()
+    }
 }
 
 impl<'a> Projects<'a> {
@@ -108,17 +151,28 @@ impl<'a> Projects<'a> {
     }
 
     /// A config, and with `references` every project that it builds first.
-    pub(crate) fn tsconfig_projects(&self, config: &'a str, references: bool) -> Vec<&'a str> {
-        let (mut projects, mut next) = (vec![config], 0);
-        while let Some(&current) = projects.get(next).filter(|_| references && projects.len() < MAX_CONFIGS) {
-            for reference in self.tsconfig(current).select("references.path") {
-                let project = paths::join(paths::parent(current), reference.str()).and_then(|it| self.tsconfig_at(&it));
-                projects.extend(project.filter(|project| !projects.contains(project)));
+    pub(crate) fn tsconfig_build(&self, config: &'a str, references: bool) -> Arc<Build<'a>> {
+        self.tsconfig_builds.get((config, references), || {
+            let (mut projects, mut next) = (vec![self.tsconfig_project(config)], 0);
+            let mut seen = HashSet::from_iter([config]);
+            while let Some(current) = projects.get(next).filter(|_| references && projects.len() < MAX_CONFIGS) {
+                let new: Vec<&str> = current.references.iter().copied().filter(|it| seen.insert(*it)).collect();
+                projects.extend(new.into_iter().map(|it| self.tsconfig_project(it)));
+                next += 1;
             }
-            next += 1;
-        }
-        projects.retain(|project| self.tsconfig(project).exists());
-        projects
+            Arc::new(Build::of(projects.iter().filter(|it| it.parses)))
+        })
+    }
+
+    fn tsconfig_project(&self, config: &'a str) -> Arc<Project<'a>> {
+        self.tsconfig_projects.get(config, || {
+            let (data, dir) = (self.tsconfig(config), paths::parent(config));
+            let referenced = |it: &&Node| self.tsconfig_at(&paths::join(dir, it.str())?);
+            let references = data.select("references.path").iter().filter_map(referenced).collect();
+            let named = ["files", "include"].iter().filter_map(|key| self.tsconfig_patterns(config, key)).flatten();
+            let places = named.map(|it| fixed_start(&it).into()).chain([dir.into()]).collect();
+            Arc::new(Project { config, parses: data.exists(), references, places })
+        })
     }
 
     /// The config that a `--project` argument names.
@@ -140,11 +194,6 @@ impl<'a> Projects<'a> {
             None => paths::join(paths::parent(path), pattern),
         };
         Some(self.tsconfig(path)[key].texts().into_iter().filter_map(absolute).collect())
-    }
-
-    /// All that a config names to be taken in.
-    pub(crate) fn tsconfig_paths(&self, config: &'a str) -> Vec<String> {
-        ["files", "include"].iter().filter_map(|key| self.tsconfig_patterns(config, key)).flatten().collect()
     }
 
     /// What a project takes in and leaves out. `None` where it names one of `files` as an entry point.

@@ -131,7 +131,12 @@ pub(crate) fn any_wildcard(patterns: &[impl AsRef<str>], name: &str) -> bool {
 }
 
 pub(crate) fn is_glob(text: &str) -> bool {
-    text.contains(['*', '?', '{', '['])
+    text.bytes().any(|byte| matches!(byte, b'*' | b'?' | b'{' | b'['))
+}
+
+/// A path, or the directory in which a glob starts to vary.
+pub(crate) fn fixed_start(glob: &str) -> &str {
+    paths::upward(glob).find(|it| !is_glob(it)).unwrap_or_default()
 }
 
 /// A path glob in which only `**` crosses directories.

@@ -1,6 +1,6 @@
 //! The `command` clause: a declared command that runs a tool over the app.
 
-use super::clauses::{Attempt, Miss, Nearness, all_passing, found, matching, needs_of};
+use super::clauses::{Attempt, Miss, Nearness, all_passing, first_passing, found, matching, needs_of};
 use super::{Gap, Proof};
 use crate::catalog::{CommandClause, Tool, grammar};
 use crate::evidence::Link;
@@ -22,7 +22,8 @@ pub(super) fn evaluate<'a>(
     all_passing(tools.map(|tool| {
         let runs =
             facts.running_near(tool, part.app).map(|invocation| attempt(facts, part, clause, what, tool, invocation));
-        all_passing(runs).map_err(|miss| {
+        let attempt = if facts.wants_all_proofs { all_passing(runs) } else { first_passing(runs) };
+        attempt.map_err(|miss| {
             if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }
         })
     }))

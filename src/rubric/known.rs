@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use super::clauses::Attempt;
 use crate::evidence::Link;
@@ -9,6 +10,8 @@ use crate::facts::{Facts, Memo, Once};
 
 pub(super) struct RubricFacts<'f, 'a> {
     facts: &'f Facts<'a>,
+    /// Whether a pass is to have every command that proves it, and not only the first of each tool.
+    pub(super) wants_all_proofs: bool,
     pub(super) caches: Caches,
 }
 
@@ -19,13 +22,15 @@ pub(super) struct Caches {
     pub(super) markers_forbidden: Once<Attempt>,
     /// By the extension of the sources.
     pub(super) size_scripts: Memo<String, Attempt>,
+    /// By the id of a stack, the indices of the invocations that measure its coverage.
+    pub(super) measuring: Memo<String, Arc<[usize]>>,
     /// By the names of a service.
     pub(super) provisions: Memo<String, Option<Link>>,
 }
 
 impl<'f, 'a> RubricFacts<'f, 'a> {
     pub(super) fn new(facts: &'f Facts<'a>) -> Self {
-        Self { facts, caches: Caches::default() }
+        Self { facts, wants_all_proofs: false, caches: Caches::default() }
     }
 }
 

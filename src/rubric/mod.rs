@@ -61,19 +61,29 @@ pub(crate) struct Verdicts<'a>(Vec<(&'a Signal, Verdict)>);
 /// The one signal whose verdict changes with the date alone.
 pub(crate) const AGES: &str = "instructions_freshness";
 
-pub(crate) fn judge<'a>(facts: &Facts<'a>, as_of: Date, collection_errors: &[CollectionError]) -> Verdicts<'a> {
-    judge_some(facts, facts.catalog.signals.iter().map(AsRef::as_ref).collect(), as_of, collection_errors)
+pub(crate) fn judge<'a>(
+    facts: &Facts<'a>,
+    as_of: Date,
+    collection_errors: &[CollectionError],
+    wants_all_proofs: bool,
+) -> Verdicts<'a> {
+    let mut known = RubricFacts::new(facts);
+    known.wants_all_proofs = wants_all_proofs;
+    verdicts(&known, facts.catalog.signals.iter().map(AsRef::as_ref).collect(), as_of, collection_errors)
 }
 
 /// No verdict depends on which others are asked for.
-pub(crate) fn judge_some<'a>(
-    facts: &Facts<'a>,
+pub(crate) fn judge_some<'a>(facts: &Facts<'a>, signals: Vec<&'a Signal>, as_of: Date) -> Verdicts<'a> {
+    verdicts(&RubricFacts::new(facts), signals, as_of, &[])
+}
+
+fn verdicts<'a>(
+    facts: &RubricFacts<'_, 'a>,
     mut signals: Vec<&'a Signal>,
     as_of: Date,
     collection_errors: &[CollectionError],
 ) -> Verdicts<'a> {
     signals.sort_by_key(|signal| waits_for_bulk_work(signal));
-    let facts = &RubricFacts::new(facts);
     let verdict = |signal| {
         let case = Case { facts, signal, as_of, collection_errors };
         (signal, signals::hand_written(&signal.id).unwrap_or(rows::judge)(&case))

@@ -22,10 +22,11 @@ use crate::rubric::{self, CollectionError};
 use crate::snapshot::Snapshot;
 use crate::support::freeing::discard;
 
-/// Scans with the snapshot's own configuration.
+/// Scans with the snapshot's own configuration, and finds every proof of each pass.
 pub(crate) fn scan(snapshot: &dyn Snapshot, built_in: &Catalog, name: &str, as_of: Date) -> Result<(Report, Rules)> {
     let rules = Rules::of(snapshot, built_in)?;
-    Ok((Scanner { name, as_of, checker: None }.scan(snapshot, &rules)?, rules))
+    let scanner = Scanner { name, as_of, checker: None };
+    Ok((scanner.scan_to(Depth::Explanation, &Touched::default(), snapshot, &rules)?, rules))
 }
 
 /// What all the scans of one run share.
@@ -76,7 +77,7 @@ impl Scanner<'_> {
             facts.read_ahead(scope);
             facts.build_what_all_need();
             let rest = || rayon::join(|| enforcement::inventory(facts, depth), || instructions::audit(facts, touched));
-            rayon::join(rest, || rubric::judge(facts, as_of, collection_errors))
+            rayon::join(rest, || rubric::judge(facts, as_of, collection_errors, depth == Depth::Explanation))
         });
         report::assemble(facts, verdicts.settle(facts), Some(inventory), audit, self.name, self.as_of)
     }

@@ -1,13 +1,15 @@
 //! A POM and its committed parents.
 
-use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::BuildFile;
+use foldhash::{HashMap, HashSet};
+
+use super::{BuildFile, BuildFileKey};
 use crate::evidence::Link;
-use crate::facts::Projects;
 use crate::facts::apps::Part;
+use crate::facts::{Memo, Projects};
 use crate::parse::code::blank;
-use crate::pattern::{Captures, Pattern, regex};
+use crate::pattern::{Captures, Pattern, Regex, regex};
 use crate::support::paths;
 
 /// Maven runs these without being asked, so managing them is enough to configure them.
@@ -18,6 +20,38 @@ const PHASES: &str = "validate initialize generate-sources process-sources gener
     process-classes generate-test-sources process-test-sources generate-test-resources process-test-resources test-compile \
     process-test-classes test prepare-package package pre-integration-test integration-test post-integration-test verify \
     install deploy";
+
+/// Hundreds of modules can share a parent, which is so read once, and rewritten once for all that see it alike.
+#[derive(Default)]
+pub(in crate::facts) struct Caches<'a> {
+    parents: Memo<&'a str, Option<&'a str>>,
+    poms: Memo<&'a str, Arc<Pom>>,
+    effective: Memo<View<'a>, Arc<str>>,
+    /// By the address of a goal's pattern: where it is bound, and the earliest phase that is named there.
+    bindings: Memo<(BuildFileKey<'a>, usize), Option<(usize, Option<usize>)>>,
+}
+
+/// What one file says, whichever module inherits it.
+struct Pom {
+    properties: HashMap<String, String>,
+    /// The plugins that it turns on.
+    activates: Vec<String>,
+    /// Without what is only managed or reported.
+    text: String,
+    /// The plugins and properties that this text names.
+    plugins: Vec<String>,
+    uses: HashSet<String>,
+}
+
+/// All in which one module's view of a POM can differ from another's.
+#[derive(PartialEq, Eq, Hash)]
+struct View<'a> {
+    path: &'a str,
+    /// For each of its plugins.
+    is_active: Vec<bool>,
+    /// The properties that it uses and that the POMs below it set.
+    overrides: Vec<(String, String)>,
+}
 
 impl<'a> Projects<'a> {
     /// The POM in `dir`, then each parent that is committed.
@@ -32,17 +66,20 @@ impl<'a> Projects<'a> {
 
     /// Where the part's build binds a goal, if the phase `run` reaches the one that the goal is bound to.
     pub(crate) fn maven_binding(&self, part: &Part<'a>, goal: &Pattern, usual_phase: &str, run: &str) -> Option<Link> {
-        let position = |phase: &str| PHASES.split(' ').position(|it| it == phase);
-        let reached = position(run)?;
-        self.build_of(part).iter().find_map(|file| {
-            let start = goal.finds(&file.text).next()?.start();
-            let plugin = file.text[start..].split("</plugin>").next()?;
-            let phases = regex!(r"<phase>\s*([\w-]+)").captures_iter(plugin).filter_map(|it| position(&it[1]));
-            (phases.min().or(position(usual_phase))? <= reached).then(|| file.link(start))
-        })
+        let reached = position_of(run)?;
+        let bound_in = |file: &BuildFile<'a>| {
+            let key = (file.key(), std::ptr::from_ref(goal).addr());
+            let (start, phase) = self.maven.bindings.get(key, || binding(&file.text, goal))?;
+            (phase.or_else(|| position_of(usual_phase))? <= reached).then(|| file.link(start))
+        };
+        part.roots.iter().find_map(|root| self.build_in(root).iter().find_map(bound_in))
     }
 
     fn maven_parent(&self, pom: &'a str) -> Option<&'a str> {
+        self.maven.parents.get(pom, || self.find_parent(pom))
+    }
+
+    fn find_parent(&self, pom: &'a str) -> Option<&'a str> {
         let data = self.tree.data(pom);
         let name = data["parent"]["artifactId"].text()?;
         let relative = paths::join(paths::parent(pom), data["parent"]["relativePath"].text().unwrap_or(".."));
@@ -55,43 +92,82 @@ impl<'a> Projects<'a> {
     /// Leaves out what is only managed or reported, expands properties, and writes each bound goal as
     /// `plugin:goal` after its plugin's name.
     pub(super) fn maven_build(&self, dir: &str) -> Vec<BuildFile<'a>> {
-        let poms = self.maven_poms(dir);
-        let mut properties = HashMap::new();
-        let mut active: HashSet<String> = DEFAULT_PLUGINS.map(str::to_owned).into();
-        for pom in poms.iter().rev() {
-            let data = self.tree.data(pom);
-            properties.extend(
-                data["properties"].entries().iter().map(|(name, it)| (name.clone(), it.str().replace('\n', " "))),
-            );
-            active.extend(data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()));
-        }
-        active.retain(|plugin| !is_skipped(plugin, &properties));
-        let unused = regex!(
-            r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
-        );
-        let effective = |path: &'a str| {
-            let code = self.code(path);
-            let text = blank(&code, unused.find_iter(&code).map(|found| found.range()));
-            let text =
-                regex!(r"(?s)<plugin>.*?</plugin>").replace_all(&text, |it: &Captures<'_>| wired(&it[0], &active));
-            let property = |it: &Captures<'_>| {
-                properties.get(&it[1]).filter(|it| it.len() < 200).map_or(it[0].to_owned(), String::clone)
-            };
-            BuildFile { path, text: regex!(r"\$\{([\w.-]+)\}").replace_all(&text, property).into() }
+        let paths = self.maven_poms(dir);
+        let poms: Vec<Arc<Pom>> = paths.iter().map(|path| self.pom(path)).collect();
+        let property = |name: &str| poms.iter().find_map(|pom| pom.properties.get(name));
+        let activated = poms.iter().flat_map(|pom| &pom.activates).map(String::as_str).chain(DEFAULT_PLUGINS);
+        let mut active: HashSet<&str> = activated.collect();
+        active.retain(|plugin| {
+            !skip_switches(plugin).iter().any(|it| property(it).is_some_and(|it| it.trim() == "true"))
+        });
+        let effective = |(index, path): (usize, &'a str)| {
+            let pom = &poms[index];
+            let set_below =
+                poms[..index].iter().flat_map(|it| it.properties.keys()).filter(|it| pom.uses.contains(*it));
+            let mut overrides: Vec<_> = set_below.filter_map(|it| Some((it.clone(), property(it)?.clone()))).collect();
+            overrides.sort();
+            let is_active = pom.plugins.iter().map(|it| active.contains(it.as_str())).collect();
+            let text = self.maven.effective.get(View { path, is_active, overrides }, || {
+                let text = plugin_elements().replace_all(&pom.text, |it: &Captures<'_>| wired(&it[0], &active));
+                let value =
+                    |it: &Captures<'_>| property(&it[1]).filter(|it| it.len() < 200).map_or(&it[0], |it| it).to_owned();
+                property_uses().replace_all(&text, value).into()
+            });
+            BuildFile { path, text }
         };
-        poms.into_iter().map(effective).collect()
+        paths.into_iter().enumerate().map(effective).collect()
+    }
+
+    fn pom(&self, path: &'a str) -> Arc<Pom> {
+        self.maven.poms.get(path, || {
+            let unused = regex!(
+                r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
+            );
+            let (data, code) = (self.tree.data(path), self.code(path));
+            let text = blank(&code, unused.find_iter(&code).map(|found| found.range()));
+            let properties = data["properties"].entries().iter();
+            let plugins = plugin_elements().find_iter(&text).filter_map(|it| artifact_ids().captures(it.as_str()));
+            Arc::new(Pom {
+                properties: properties.map(|(name, it)| (name.clone(), it.str().replace('\n', " "))).collect(),
+                activates: data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()).collect(),
+                plugins: plugins.map(|it| it[1].to_owned()).collect(),
+                uses: property_uses().captures_iter(&text).map(|it| it[1].to_owned()).collect(),
+                text,
+            })
+        })
     }
 }
 
-/// By convention the property `checkstyle.skip` stops `maven-checkstyle-plugin`, and so on for the others.
-fn is_skipped(plugin: &str, properties: &HashMap<String, String>) -> bool {
-    let name = plugin.trim_start_matches("maven-").trim_end_matches("-plugin").trim_end_matches("-maven");
-    let switches = [format!("{name}.skip"), format!("{name}.check.skip")];
-    switches.iter().any(|switch| properties.get(switch).is_some_and(|value| value.trim() == "true"))
+fn plugin_elements() -> &'static Regex {
+    regex!(r"(?s)<plugin>.*?</plugin>")
 }
 
-fn wired(plugin: &str, active: &HashSet<String>) -> String {
-    let Some(name) = regex!(r"<artifactId>\s*([^<\s]+)\s*</artifactId>").captures(plugin) else {
+fn artifact_ids() -> &'static Regex {
+    regex!(r"<artifactId>\s*([^<\s]+)\s*</artifactId>")
+}
+
+fn property_uses() -> &'static Regex {
+    regex!(r"\$\{([\w.-]+)\}")
+}
+
+fn position_of(phase: &str) -> Option<usize> {
+    PHASES.split_ascii_whitespace().position(|it| it == phase)
+}
+
+fn binding(text: &str, goal: &Pattern) -> Option<(usize, Option<usize>)> {
+    let start = goal.finds(text).next()?.start();
+    let plugin = text[start..].split("</plugin>").next()?;
+    Some((start, regex!(r"<phase>\s*([\w-]+)").captures_iter(plugin).filter_map(|it| position_of(&it[1])).min()))
+}
+
+/// By convention the property `checkstyle.skip` stops `maven-checkstyle-plugin`, and so on for the others.
+fn skip_switches(plugin: &str) -> [String; 2] {
+    let name = plugin.trim_start_matches("maven-").trim_end_matches("-plugin").trim_end_matches("-maven");
+    [format!("{name}.skip"), format!("{name}.check.skip")]
+}
+
+fn wired(plugin: &str, active: &HashSet<&str>) -> String {
+    let Some(name) = artifact_ids().captures(plugin) else {
         return plugin.to_owned();
     };
     if !active.contains(&name[1]) || regex!(r"<skip>\s*true|<phase>\s*none").is_match(plugin) {

@@ -7,6 +7,7 @@ mod msbuild;
 use std::sync::Arc;
 
 pub(super) use gradle::Caches as GradleCaches;
+pub(super) use maven::Caches as MavenCaches;
 pub(crate) use msbuild::PROJECT_FILES;
 
 use super::apps::Part;

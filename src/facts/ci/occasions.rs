@@ -130,6 +130,11 @@ impl FromIterator<Occasion> for Occasions {
 }
 
 impl Occasions {
+    /// The same for its copies, for as long as one of them is kept.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(crate) fn events(&self) -> Events {
         events_of(self.iter())
     }

@@ -57,12 +57,6 @@ impl<'w> CommandLine<'w> {
     pub(crate) fn is_idle(&self) -> bool {
         self.only_prints() || self.runs_no_tests()
     }
-
-    /// The flag with which it succeeds whatever it finds.
-    pub(super) fn losing_flag(&self) -> Option<&'static str> {
-        setting_among(self.arguments, &self.program.loses_failure)
-            .or_else(|| setting_among(self.arguments, &grammar().common.loses_failure))
-    }
 }
 
 fn is_among(word: &str, list: &[impl AsRef<str>]) -> bool {

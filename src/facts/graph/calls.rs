@@ -1,7 +1,7 @@
 //! A call of a task, followed into the tasks that it needs and the commands that it runs.
 
 use super::arguments::line;
-use super::walker::{Shell, Walker};
+use super::walker::{Call, Shell, Walker};
 use super::{Kind, is_unknown};
 use crate::facts::tasks::{Runner, ShellText, TaskFile};
 use crate::parse::shell;
@@ -58,9 +58,10 @@ impl<'a> Walker<'_, 'a> {
         };
         let start = self.graph.invocations.len();
         self.record(Kind::Task, words, shell).directory = file.dir.to_owned();
+        let call = Call::Task { runner, path: file.path, name: name.to_owned(), arguments: arguments.to_vec() };
         if crate::facts::layout::is_vendored(file.path)
             || !self.may_continue(shell)
-            || !self.is_new_call(format!("task {runner:?} {} {name} {arguments:?}", file.path), &shell.failure)
+            || !self.is_new_call(call, &shell.failure)
         {
             return;
         }
@@ -68,11 +69,11 @@ impl<'a> Walker<'_, 'a> {
         if !runner.expands_in_place() {
             file.dir.clone_into(&mut outer.directory);
         }
-        file.environment.iter().for_each(|(name, value)| outer.set(name, value.clone()));
-        outer.set("task_name", name.to_owned());
+        file.environment.iter().for_each(|(name, value)| outer.variables.set(name, value.clone()));
+        outer.variables.set("task_name", name.to_owned());
         for task in definitions {
             let (before, after) = task.name.split_once('*').unwrap_or_default();
-            outer.set(
+            outer.variables.set(
                 "task_stem",
                 name.strip_prefix(before).and_then(|it| it.strip_suffix(after)).unwrap_or(name).to_owned(),
             );

@@ -3,7 +3,7 @@
 use super::Invocation;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
-use crate::facts::ci::{Events, Job, Step};
+use crate::facts::ci::{Events, Job, Occasions, Step};
 
 impl<'a> Facts<'a> {
     /// Its CI job, which knows the provider.
@@ -31,13 +31,17 @@ impl<'a> Facts<'a> {
         let Some(step) = self.ci_step_of(invocation).filter(|step| step.occasions.has_path_filter()) else {
             return true;
         };
-        if !step.occasions.events_on_change_of(&part.sources).is_empty() {
+        self.started.get((step.occasions.id(), part.key()), || self.passes_filters(&step.occasions, part))
+    }
+
+    fn passes_filters(&self, occasions: &Occasions, part: &Part<'a>) -> bool {
+        if !occasions.events_on_change_of(&part.sources).is_empty() {
             return true;
         }
         // A check of dependencies rightly runs only when a manifest changes.
         let Some(stack) = part.stack else { return false };
         let manifests: Vec<&str> =
             part.roots.iter().flat_map(|root| self.tree.find_all(root, &stack.manifests)).collect();
-        !manifests.is_empty() && !step.occasions.events_on_change_of(&manifests).is_empty()
+        !manifests.is_empty() && !occasions.events_on_change_of(&manifests).is_empty()
     }
 }

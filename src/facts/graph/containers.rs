@@ -31,7 +31,7 @@ impl<'a> Walker<'_, 'a> {
                 let is_the_tool = self.is_known_program(entry_point)
                     && command.first().is_none_or(|it| !self.is_known_program(it) && it != "sh" && it != "bash");
                 if !is_the_tool {
-                    self.keep(entry_point, command, &inside);
+                    self.keep(&line(&[entry_point], command).into(), &inside);
                 }
                 self.run_inner(&if is_the_tool { line(&[entry_point], command) } else { command.to_vec() }, &inside);
             }

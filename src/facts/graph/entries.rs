@@ -1,7 +1,6 @@
 //! The places from which commands start: CI steps, hooks, tasks, scripts, devcontainers and docs.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use super::walker::{Shell, Walker};
 use super::{Origin, Trail};
@@ -104,7 +103,7 @@ impl<'a> Walker<'_, 'a> {
         for (position, step) in self.facts.ci().jobs[index].steps.iter().enumerate() {
             for directory in self.step_directories(&step.directory) {
                 let mut shell = Shell { directory, ..Shell::default() };
-                shell.variables = Arc::new(step.environment.clone());
+                shell.variables = (&step.environment).into();
                 shell.trail = step.via.iter().fold(Trail::default(), |trail, link| trail.then(link.clone()));
                 (shell.failure, shell.fetched) = (shell.failure.lost(step.loss.clone()), step.fetched);
                 self.entry(Origin::Ci { job: index, events: step.occasions.events() }, |walker| {
@@ -122,14 +121,11 @@ impl<'a> Walker<'_, 'a> {
 
     /// `packages/${{ matrix.name }}`, with a matrix that is computed, stands for each app in `packages`.
     fn step_directories(&self, written: &str) -> Vec<String> {
-        let parent = regex!(r"^(?:\./)?([\w./-]+)/\$\{_matrix\w*\}$").captures(written);
-        let apps = self
-            .facts
-            .apps()
-            .list
-            .iter()
-            .filter(|app| parent.as_ref().is_some_and(|it| paths::parent(app.path) == &it[1]));
-        let each: Vec<String> = apps.map(|app| app.path.to_owned()).collect();
+        let mut each = Vec::new();
+        if let Some(parent) = regex!(r"^(?:\./)?([\w./-]+)/\$\{_matrix\w*\}$").captures(written) {
+            let apps = self.facts.apps().list.iter().filter(|app| paths::parent(app.path) == &parent[1]);
+            each.extend(apps.map(|app| app.path.to_owned()));
+        }
         if each.is_empty() { vec![self.directory_at(written, &Shell::default())] } else { each }
     }
 

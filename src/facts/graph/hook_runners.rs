@@ -1,7 +1,7 @@
 //! Calls of pre-commit, lefthook and lint-staged, followed into the hooks that they run.
 
 use super::arguments::{CommandLine, flag_values, operands};
-use super::walker::{Shell, Walker};
+use super::walker::{Call, Shell, Walker};
 use super::{Kind, is_unknown};
 use crate::catalog::{HookReader, Program};
 use crate::facts::tasks::hooks::{Hook, PRE_COMMIT_FILES};
@@ -24,9 +24,7 @@ impl<'a> Walker<'_, 'a> {
                 };
                 let stage = flag_values(words, &form.stage_flags).pop().unwrap_or("pre-commit");
                 let mut skipped = flag_values(words, &form.skip_flags);
-                skipped.extend(
-                    form.skip_variables.iter().filter_map(|name| shell.variables.get(name)).map(String::as_str),
-                );
+                skipped.extend(form.skip_variables.iter().filter_map(|name| shell.variables.get(name)));
                 let ids: Vec<&str> = given.iter().skip(1).copied().filter(|id| !is_unknown(id)).collect();
                 let runs = |hook: &Hook<'a>| {
                     (hook.stages.is_empty() || hook.stages.iter().any(|it| stage.ends_with(it.as_str())))
@@ -43,7 +41,7 @@ impl<'a> Walker<'_, 'a> {
             _ => return false,
         };
         self.record(Kind::Task, words.to_vec(), shell);
-        if self.is_new_call(format!("hooks {words:?} {}", shell.directory), &shell.failure) {
+        if self.is_new_call(Call::Hooks { words: words.into(), directory: shell.directory.clone() }, &shell.failure) {
             hooks.iter().for_each(|hook| self.run_hook(hook, shell));
         }
         true

@@ -23,6 +23,8 @@ mod runners;
 mod scripts;
 mod selection;
 mod statements;
+mod trail;
+mod variables;
 mod walker;
 mod windows;
 mod wrappers;
@@ -34,13 +36,15 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 pub(crate) use arguments::{CommandLine, flag_values, has_flag};
-pub(super) use nearby::ByDirectory;
+pub(super) use nearby::{ByDirectory, Nearby};
 pub(crate) use purpose::purpose_of;
 pub(super) use selection::Ignored;
 pub(crate) use selection::Selection;
+use trail::Trail;
+pub(crate) use variables::Variables;
 
 use super::Facts;
-use super::ci::{Environment, Events, StepId};
+use super::ci::{Events, StepId};
 use super::loss::Loss;
 use super::tasks::hooks::FileFilter;
 use super::tasks::{Runner, ShellText};
@@ -120,17 +124,20 @@ pub(crate) enum Kind {
     Dangling,
 }
 
+/// The words of a command, which its invocations and its trail share.
+pub(crate) type Words = Arc<[String]>;
+
 pub(crate) struct Invocation<'a> {
     pub(crate) kind: Kind,
     /// The program's name and its arguments, after wrappers. For a script, its path comes first.
-    pub(crate) words: Vec<String>,
+    pub(crate) words: Words,
     pub(crate) tools: Vec<&'a Tool>,
     /// What an unknown program is for, going by the name of the task or script that runs it.
     pub(crate) purpose: Option<Role>,
     /// An extension of the language that an unknown program works on, where its runner tells.
     pub(crate) language: Option<&'a str>,
     pub(crate) directory: String,
-    pub(crate) environment: Arc<Environment>,
+    pub(crate) environment: Variables,
     pub(crate) entry: usize,
     /// How many tasks and scripts lie between it and its entry.
     pub(crate) depth: usize,
@@ -149,33 +156,18 @@ pub(crate) struct Invocation<'a> {
     failure: failure::Failure,
     /// The same without its tools' own settings.
     failure_outside: failure::Failure,
-    trail: Trail,
-    /// Most invocations are never asked about.
-    reach: std::sync::OnceLock<Box<reach::Known>>,
-}
-
-/// A chain of links that shares its beginning with others.
-#[derive(Clone, Default)]
-struct Trail(Option<Arc<(Link, Trail)>>);
-
-impl Trail {
-    fn then(&self, link: Link) -> Self {
-        Self(Some(Arc::new((link, self.clone()))))
-    }
-
-    /// The last link first.
-    fn links(&self) -> impl Iterator<Item = &Link> {
-        std::iter::successors(self.0.as_deref(), |(_, before)| before.0.as_deref()).map(|(link, _)| link)
-    }
+    trail: Trail<'a>,
+    /// Shared by all that run the same command in the same place. Most invocations are never asked about.
+    known: std::sync::OnceLock<Arc<reach::Known>>,
 }
 
 impl Invocation<'_> {
     /// From its entry to itself.
     pub(crate) fn chain(&self) -> Vec<Link> {
-        let mut chain: Vec<Link> = self.trail.links().cloned().collect();
+        let mut chain: Vec<&Link> = self.trail.links().collect();
         chain.reverse();
         chain.dedup();
-        chain
+        chain.into_iter().cloned().collect()
     }
 
     pub(crate) fn last_link(&self) -> Option<Link> {
@@ -200,6 +192,11 @@ impl Invocation<'_> {
         length.map_or(&tool.id, |(pattern, _)| pattern).replace('*', "")
     }
 
+    /// Whatever its words say, it does none of it.
+    pub(crate) fn only_prints_text(&self) -> bool {
+        matches!(self.program(), "echo" | "printf")
+    }
+
     pub(crate) fn program(&self) -> &str {
         &self.words[0]
     }
@@ -211,7 +208,11 @@ impl Invocation<'_> {
 
 impl<'a> Graph<'a> {
     fn index(&mut self) {
-        for (index, invocation) in self.invocations.iter().enumerate() {
+        let mut first_of_each = HashMap::default();
+        for (index, invocation) in self.invocations.iter().enumerate().filter(|(_, it)| !it.tools.is_empty()) {
+            let command = (&invocation.words, &invocation.directory, invocation.filter.as_ref().map(Arc::as_ptr));
+            let known: &mut Arc<reach::Known> = first_of_each.entry(command).or_default();
+            invocation.known.get_or_init(|| Arc::clone(known));
             for tool in &invocation.tools {
                 self.by_tool.entry(&tool.id).or_default().push(index);
             }

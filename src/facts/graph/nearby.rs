@@ -8,33 +8,55 @@ use rayon::prelude::*;
 use super::{Invocation, Kind, Origin};
 use crate::catalog::{CheckRole, Reach, Role, Tool};
 use crate::facts::Facts;
+use crate::facts::apps::Apps;
 use crate::facts::test_files::is_test_directory;
-use crate::pattern::is_glob;
+use crate::pattern::fixed_start;
 use crate::support::paths;
 
 /// By directory, the invocations that can bear on the apps at and below it. Those of the root can bear on any.
 pub(crate) type ByDirectory = HashMap<String, Vec<usize>>;
 
+/// The indices of the invocations that can bear on one app.
+pub(crate) struct Nearby<'a> {
+    all: Vec<usize>,
+    by_tool: HashMap<&'a str, Vec<usize>>,
+}
+
 impl<'a> Facts<'a> {
     /// In the graph's order: every invocation with a tool or a purpose that covers the app, or that runs in or above it.
     /// Of those that run above it and are given only other paths, there is one for each tool, as a near miss.
     pub(crate) fn runs_near(&self, app: &'a str) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
-        let indices = self.nearby.get(app, || {
-            let index = self.runs_by_directory();
-            let mut found: Vec<usize> =
-                paths::upward(app).filter_map(|dir| index.get(dir)).flatten().copied().collect();
-            found.sort_unstable();
-            found.dedup();
-            Arc::from(found)
-        });
-        let all = &self.graph().invocations;
-        (0..indices.len()).map(move |at| &all[indices[at]])
+        let (near, all) = (self.nearby(app), &self.graph().invocations);
+        (0..near.all.len()).map(move |at| &all[near.all[at]])
     }
 
-    pub(crate) fn running_near<'f>(&'f self, tool: &'f Tool, app: &'a str) -> impl Iterator<Item = &'f Invocation<'a>> {
+    pub(crate) fn running_near(
+        &self,
+        tool: &Tool,
+        app: &'a str,
+    ) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
+        self.indices_near(tool, app).into_iter().map(|index| &self.graph().invocations[index])
+    }
+
+    pub(in crate::facts) fn indices_near(&self, tool: &Tool, app: &'a str) -> Vec<usize> {
         let is_run_at_all = self.graph().running(tool).next().is_some();
-        let near = is_run_at_all.then(|| self.runs_near(app)).into_iter().flatten();
-        near.filter(move |it| it.tools.iter().any(|it| std::ptr::eq(*it, tool)))
+        is_run_at_all.then(|| self.nearby(app).by_tool.get(tool.id.as_str()).cloned()).flatten().unwrap_or_default()
+    }
+
+    fn nearby(&self, app: &'a str) -> Arc<Nearby<'a>> {
+        self.nearby.get(app, || {
+            let index = self.runs_by_directory();
+            let mut all: Vec<usize> = paths::upward(app).filter_map(|dir| index.get(dir)).flatten().copied().collect();
+            all.sort();
+            all.dedup();
+            let mut by_tool: HashMap<&str, Vec<usize>> = HashMap::default();
+            for &index in &all {
+                for &tool in &self.graph().invocations[index].tools {
+                    by_tool.entry(&tool.id).or_default().push(index);
+                }
+            }
+            Arc::new(Nearby { all, by_tool })
+        })
     }
 
     pub(crate) fn tests_near(&self, app: &'a str) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
@@ -46,38 +68,40 @@ impl<'a> Facts<'a> {
     }
 
     fn index_by_directory(&self) -> ByDirectory {
-        let mut index = ByDirectory::default();
+        let graph = self.graph();
         let matters = |it: &Invocation<'a>| !it.tools.is_empty() || it.purpose.is_some() || it.kind == Kind::Dangling;
-        let all = self.graph().invocations.par_iter().enumerate().filter(|(_, it)| matters(it));
-        let places = |it: &Invocation<'a>| it.tools.iter().flat_map(|tool| self.places_reached(it, tool)).collect();
-        let all: Vec<(usize, &Invocation<'a>, Vec<String>)> =
-            all.map(|(number, it)| (number, it, places(it))).collect();
-        let mut seen = HashSet::default();
-        for (number, invocation, reached) in all {
-            let tools: Vec<&str> = invocation.tools.iter().map(|tool| tool.id.as_str()).collect();
-            let is_another_miss = self.goes_by_paths(invocation)
-                && !seen.insert((
-                    &invocation.directory,
-                    invocation.program(),
-                    tools,
-                    self.graph().is_in_ci(invocation),
-                ));
-            let task = match self.graph().origin(invocation) {
-                Origin::Task { dir, .. } if invocation.kind == Kind::Dangling => Some((*dir).to_owned()),
-                _ => None,
-            };
-            for place in reached.into_iter().chain((!is_another_miss).then(|| invocation.directory.clone())).chain(task)
-            {
-                let fixed = paths::upward(&place).find(|it| !is_glob(it)).unwrap_or_default();
-                let home = self.apps().owner(fixed).map_or(fixed, |app| app.path);
-                // Tests in a directory of their own may be those of any app beside it.
-                let tests = paths::upward(fixed).filter(|it| is_test_directory(it) && invocation.has_role(Role::Test));
-                for dir in tests.map(paths::parent).chain([home]) {
-                    index.entry(dir.to_owned()).or_default().push(number);
-                }
+        let all: Vec<_> = graph.invocations.iter().enumerate().filter(|(_, it)| matters(it)).collect();
+        let command = |it: &Invocation<'a>| (it.command_id(), it.has_role(Role::Test));
+        let distinct: HashMap<_, _> = all.iter().map(|(_, it)| (command(it), *it)).collect();
+        let homes = |(command, it): (_, &Invocation<'a>)| {
+            let reached = it.tools.iter().flat_map(|tool| self.places_reached(it, tool));
+            (command, (self.homes(it, reached), self.homes(it, [it.directory.clone()])))
+        };
+        let homes: HashMap<_, _> = Vec::from_iter(distinct).into_par_iter().map(homes).collect();
+
+        let (mut index, mut seen) = (HashMap::<&str, Vec<usize>>::default(), HashSet::default());
+        for (number, it) in all {
+            let tools = || Vec::from_iter(it.tools.iter().map(|tool| &tool.id));
+            let is_another_miss =
+                self.goes_by_paths(it) && !seen.insert((&it.directory, it.program(), tools(), graph.is_in_ci(it)));
+            let (reached, own) = &homes[&command(it)];
+            for dir in reached.iter().chain(own.iter().filter(|_| !is_another_miss)) {
+                index.entry(dir).or_default().push(number);
+            }
+            if let (Origin::Task { dir, .. }, Kind::Dangling) = (graph.origin(it), it.kind) {
+                homes_of(self.apps(), dir, it.has_role(Role::Test))
+                    .for_each(|dir| index.entry(dir).or_default().push(number));
             }
         }
-        index
+        index.into_iter().map(|(dir, numbers)| (dir.to_owned(), numbers)).collect()
+    }
+
+    fn homes(&self, invocation: &Invocation<'a>, places: impl IntoIterator<Item = String>) -> HashSet<String> {
+        let mut homes = HashSet::default();
+        for place in places {
+            homes.extend(homes_of(self.apps(), &place, invocation.has_role(Role::Test)).map(str::to_owned));
+        }
+        homes
     }
 
     /// Whether its paths alone say what it takes in. A browser's tests are also those of the app that they start in.
@@ -101,4 +125,13 @@ impl<'a> Facts<'a> {
             Reach::Repository => vec![String::new()],
         }
     }
+}
+
+/// The directories under which a run that takes in `place` is indexed.
+fn homes_of<'p>(apps: &Apps<'p>, place: &'p str, runs_tests: bool) -> impl Iterator<Item = &'p str> + use<'p> {
+    let fixed = fixed_start(place);
+    let home = apps.owner(fixed).map_or(fixed, |app| app.path);
+    // Tests in a directory of their own may be those of any app beside it.
+    let tests = paths::upward(fixed).filter(move |it| runs_tests && is_test_directory(it));
+    tests.map(paths::parent).chain([home])
 }

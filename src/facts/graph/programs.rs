@@ -1,14 +1,19 @@
 //! Decides what a command line is: a wrapper, a task runner, a script, a known tool or something else.
 
-use super::arguments::{CommandLine, has_flag};
+use std::sync::Arc;
+
+use super::arguments::{CommandLine, has_flag, line, setting_among};
 use super::walker::{Shell, Walker};
-use super::{Kind, is_unknown};
+use super::{Kind, Words, is_unknown};
 use crate::catalog::{Reach, Role, Tool, grammar};
 use crate::facts::loss::Loss;
 use crate::pattern::wildcard;
 
 /// The name under which a program is known, however it is installed or spelled.
 pub(super) fn program_name(written: &str) -> &str {
+    if written.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return grammar().usual_name(written);
+    }
     let name = written.rsplit(['/', '\\']).next().unwrap_or(written);
     let name =
         grammar().common.name_suffixes.iter().find_map(|suffix| name.strip_suffix(suffix.as_str())).unwrap_or(name);
@@ -29,6 +34,9 @@ pub(super) fn matched_length(pattern: &str, words: &[String], tool: &Tool) -> Op
     if second.is_some_and(|verb| !words.iter().any(|word| wildcard(verb, word))) {
         return None;
     }
+    if !pattern.contains(' ') {
+        return (pattern == words[0]).then_some(0);
+    }
     let (flags, verbs): (Vec<&str>, Vec<&str>) = pattern.split(' ').partition(|word| word.starts_with('-'));
     let given = CommandLine::of_tool(words, tool).operands;
     let matches = verbs.first() == Some(&words[0].as_str())
@@ -38,33 +46,33 @@ pub(super) fn matched_length(pattern: &str, words: &[String], tool: &Tool) -> Op
 }
 
 impl<'a> Walker<'_, 'a> {
-    pub(super) fn run(&mut self, words: &[String], shell: Shell<'a>) {
-        let Some(written) = words.first().filter(|_| self.may_continue(&shell)) else { return };
-        self.keep(program_name(written), &words[1..], &shell);
-        if self.run_script(words, &shell) {
+    pub(super) fn run(&mut self, typed: Words, shell: &Shell<'a>) {
+        let Some(written) = typed.first().filter(|_| self.may_continue(shell)) else { return };
+        let name = program_name(written);
+        let words = if name == written { Arc::clone(&typed) } else { line(&[name], &typed[1..]).into() };
+        self.keep(&words, shell);
+        if self.run_script(&typed, name, shell) {
             return;
         }
-        let mut words = words.to_vec();
-        program_name(written).clone_into(&mut words[0]);
         let program = grammar().program(&words[0]);
-        let is_followed = self.run_sequence(&words, program, &shell)
-            || self.run_wrapped(&words, program, &shell)
-            || self.run_per_file(&words, program, &shell)
-            || self.run_dotnet(&words, &shell)
-            || self.run_interpreter(&words, program, &shell)
-            || self.run_node(&words, program, &shell)
-            || self.run_task_runner(&words, program, &shell)
-            || self.run_hook_runner(&words, program, &shell)
-            || self.run_jvm_build(&words, program, &shell)
-            || self.run_in_container(&words, program, &shell);
+        let is_followed = self.run_sequence(&words, program, shell)
+            || self.run_wrapped(&words, program, shell)
+            || self.run_per_file(&words, program, shell)
+            || self.run_dotnet(&words, shell)
+            || self.run_interpreter(&words, program, shell)
+            || self.run_node(&words, program, shell)
+            || self.run_task_runner(&words, program, shell)
+            || self.run_hook_runner(&words, program, shell)
+            || self.run_jvm_build(&words, program, shell)
+            || self.run_in_container(&words, program, shell);
         if !is_followed {
-            self.record_program(words, &shell);
+            self.record_program(words, shell);
         }
     }
 
     /// Runs the command that a wrapper was given.
     pub(super) fn run_inner(&mut self, words: &[String], shell: &Shell<'a>) {
-        self.run(words, Shell { nesting: shell.nesting + 1, ..shell.clone() });
+        self.run(words.into(), &Shell { nesting: shell.nesting + 1, ..shell.clone() });
     }
 
     pub(super) fn tools_for(&self, words: &[String]) -> Vec<&'a Tool> {
@@ -92,7 +100,8 @@ impl<'a> Walker<'_, 'a> {
         self.facts.catalog.tools_of(program).next().is_some()
     }
 
-    pub(super) fn record_program(&mut self, words: Vec<String>, shell: &Shell<'a>) {
+    pub(super) fn record_program(&mut self, words: impl Into<Words>, shell: &Shell<'a>) {
+        let words = words.into();
         let mut tools = self.tools_for(&words);
         tools.retain(|tool| {
             tool.reach != Reach::Tsconfig || !tool.has_role(Role::Build) || self.facts.emits(&words, &shell.directory)
@@ -129,5 +138,9 @@ fn is_launcher(words: &[String]) -> bool {
 
 /// The flag with which a command succeeds whatever it finds.
 pub(super) fn losing_flag(words: &[String], shell: &Shell<'_>) -> Option<Loss> {
-    CommandLine::parse(words).losing_flag().map(|flag| Loss::by_setting(flag, shell.path, shell.line))
+    let settings = [&grammar().program(&words[0]).loses_failure, &grammar().common.loses_failure];
+    settings
+        .iter()
+        .find_map(|it| setting_among(&words[1..], it))
+        .map(|flag| Loss::by_setting(flag, shell.path, shell.line))
 }

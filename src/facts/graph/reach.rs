@@ -8,10 +8,10 @@ use super::{Invocation, is_unknown, locate};
 use crate::catalog::{Extract, Reach, Role, Tool, grammar};
 use crate::facts::apps::Part;
 use crate::facts::{Facts, Memo, Once, layout};
-use crate::pattern::{PathSet, is_glob, regex};
+use crate::pattern::{PathSet, fixed_start, is_glob, regex};
 use crate::support::paths;
 
-/// What has been worked out for one invocation. Tools and parts never move, so their addresses name them.
+/// What has been worked out for one command in one place. Tools and parts never move, so their addresses name them.
 #[derive(Default)]
 pub(super) struct Known {
     covered: Memo<(usize, usize), bool>,
@@ -22,7 +22,12 @@ pub(super) struct Known {
 
 impl Invocation<'_> {
     pub(super) fn known(&self) -> &Known {
-        self.reach.get_or_init(Box::default)
+        self.known.get_or_init(Arc::default)
+    }
+
+    /// The same for all runs of a tool with the same words, directory and hook filter. A monorepo repeats most.
+    pub(crate) fn command_id(&self) -> usize {
+        address(self.known())
     }
 }
 
@@ -35,9 +40,8 @@ impl<'a> Facts<'a> {
     pub(crate) fn covers(&self, invocation: &Invocation<'a>, tool: &Tool, part: &Part<'a>) -> bool {
         let may_handle = part.stack.is_none() || tool.handles(part.extension);
         may_handle
-            && invocation.known().covered.get((address(tool), address(part)), || {
-                self.find_out(invocation, tool, part) && self.can_start(invocation, part)
-            })
+            && invocation.known().covered.get((address(tool), address(part)), || self.find_out(invocation, tool, part))
+            && self.can_start(invocation, part)
     }
 
     fn find_out(&self, invocation: &Invocation<'a>, tool: &Tool, part: &Part<'a>) -> bool {
@@ -200,17 +204,16 @@ impl<'a> Facts<'a> {
 
     /// A test runner is given tests, not sources: it covers the app whose tests those are.
     fn tests_cover(&self, invocation: &Invocation<'a>, targets: &[String], part: &Part<'a>) -> bool {
-        let fixed = |target: &'_ String| paths::upward(target).find(|it| !is_glob(it)).unwrap_or_default().to_owned();
         let is_apart = |dir: &str| layout::is_foreign_directory(paths::strip(dir, part.app).unwrap_or(dir));
-        targets.iter().map(fixed).any(|target| {
+        targets.iter().map(|target| fixed_start(target)).any(|target| {
             let has_outside_test = || {
                 self.outside_test_of(part).is_some_and(|test| {
-                    paths::is_within(&test.path, &target) || paths::is_within(&target, paths::parent(&test.path))
+                    paths::is_within(&test.path, target) || paths::is_within(target, paths::parent(&test.path))
                 })
             };
             let starts_above = paths::is_within(part.app, &invocation.directory);
-            (paths::is_within(part.app, &target) && starts_above)
-                || (self.apps().owns(part.app, &target) && !is_apart(&target))
+            (paths::is_within(part.app, target) && starts_above)
+                || (self.apps().owns(part.app, target) && !is_apart(target))
                 || has_outside_test()
         })
     }
@@ -230,7 +233,7 @@ fn is_most(files: &[&str], is_taken: impl Fn(&str) -> bool) -> bool {
 pub(super) fn paths_cover(mut targets: Vec<String>, part: &Part<'_>) -> bool {
     // Most targets lie in other apps, and compiling their globs would be wasted.
     let may_reach = |target: &String| {
-        let fixed = paths::upward(target).find(|it| !is_glob(it)).unwrap_or_default();
+        let fixed = fixed_start(target);
         paths::is_within(part.app, fixed) || paths::is_within(fixed, part.app)
     };
     targets.retain(may_reach);

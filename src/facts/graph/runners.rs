@@ -157,7 +157,7 @@ impl<'a> Walker<'_, 'a> {
         let file = self.facts.task_file_for(&shell.directory, runner);
         // In `test: ["migrate", "test"]`, the second step is the runner's own command and no call of the task.
         let is_its_own_step = runner.table().is_some()
-            && shell.variables.get("task_name") == Some(name)
+            && shell.variables.get("task_name") == Some(name.as_str())
             && file.as_ref().is_some_and(|file| file.path == shell.path);
         let is_defined = file.as_ref().is_some_and(|file| file.defines(name));
         if is_its_own_step || !(must_exist || is_defined) {
@@ -196,7 +196,7 @@ impl<'a> Walker<'_, 'a> {
             lists.extend(attached.filter(|value| !value.is_empty() && !value.starts_with('=')));
         }
         if lists.is_empty() {
-            lists.extend(call.variable.as_ref().and_then(|name| shell.variables.get(name)).map(String::as_str));
+            lists.extend(call.variable.as_ref().and_then(|name| shell.variables.get(name)));
         }
         // nox adds the Python version and parameters to a session's name; tox has one base for all such names.
         let plain = |name: &str| match runner {

@@ -1,8 +1,7 @@
 //! Committed scripts, started by their path or through an interpreter.
 
 use super::arguments::line;
-use super::programs::program_name;
-use super::walker::{Shell, Walker};
+use super::walker::{Call, Shell, Walker};
 use super::{Kind, locate};
 use crate::catalog::grammar;
 use crate::facts::tasks::{ShellText, embedded};
@@ -34,8 +33,8 @@ impl<'a> Walker<'_, 'a> {
     }
 
     /// Runs a command whose program is a path, and says whether that settled it.
-    pub(super) fn run_script(&mut self, words: &[String], shell: &Shell<'a>) -> bool {
-        let (written, name) = (&words[0], program_name(&words[0]));
+    pub(super) fn run_script(&mut self, words: &[String], name: &str, shell: &Shell<'a>) -> bool {
+        let written = &words[0];
         let is_path = written.contains(['/', '\\']) || matches!(paths::extension(written), "sh" | "py" | "ps1");
         if !is_path || written.starts_with('@') {
             return false;
@@ -83,9 +82,10 @@ impl<'a> Walker<'_, 'a> {
 
     pub(super) fn call_script(&mut self, path: &'a str, arguments: Option<&[String]>, shell: &Shell<'a>) {
         let start = self.graph.invocations.len();
-        self.record(Kind::Script, line(&[path], arguments.unwrap_or_default()), shell);
+        let words = self.record(Kind::Script, line(&[path], arguments.unwrap_or_default()), shell).words.clone();
+        let call = Call::Script { words, knows_arguments: arguments.is_some(), directory: shell.directory.clone() };
         let is_opaque = crate::facts::layout::is_vendored(path) || paths::name(path) == "configure";
-        if is_opaque || !self.is_new_call(format!("script {path} {arguments:?} {}", shell.directory), &shell.failure) {
+        if is_opaque || !self.is_new_call(call, &shell.failure) {
             return;
         }
         let mut inner = Shell { script: path, ..shell.called(arguments) };

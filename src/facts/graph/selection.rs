@@ -9,7 +9,7 @@ use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::tasks::hooks::FileFilter;
 use crate::parse::code::string_literals;
-use crate::pattern::{IgnoreRules, PathSet, Regex, is_glob};
+use crate::pattern::{IgnoreRules, PathSet, Regex, fixed_start};
 use crate::support::paths;
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Selection {
             return Some(Self::default());
         }
         targets.retain(|target| {
-            let fixed = paths::upward(target).find(|it| !is_glob(it)).unwrap_or_default();
+            let fixed = fixed_start(target);
             paths::is_within(part.app, fixed) || paths::is_within(fixed, part.app)
         });
         let projects = (!targets.is_empty()).then(|| vec![(PathSet::new(targets), PathSet::new(Vec::new()))])?;
@@ -122,7 +122,7 @@ impl<'a> Facts<'a> {
         }
         // Tests are often run from what a build makes of them, or from a directory beside the app.
         let is_committed = |target: &String| {
-            let fixed = paths::upward(target).find(|it| !is_glob(it)).unwrap_or_default();
+            let fixed = fixed_start(target);
             self.tree.resolve(fixed).is_some() && !target.contains('(')
         };
         if is_test && !targets.iter().all(is_committed) {

@@ -76,8 +76,10 @@ impl<'a> Walker<'_, 'a> {
 
     fn assign(&mut self, Assignment { name, values, appends, .. }: &Assignment, shell: &mut Shell<'a>) {
         let mut words: Vec<String> = values.iter().map(|word| self.expand(word, shell).join(" ")).collect();
-        words.splice(..0, shell.variables.get(name).filter(|_| *appends).cloned());
-        shell.set(name, crate::evidence::shorten(&words.join(" "), 20_000));
+        if *appends {
+            words.splice(..0, shell.variables.get(name).map(str::to_owned));
+        }
+        shell.variables.set(name, crate::evidence::shorten(&words.join(" "), 20_000));
     }
 
     fn list(&mut self, items: &[(Connector, Statement)], shell: &mut Shell<'a>) -> Ending {
@@ -111,14 +113,13 @@ impl<'a> Walker<'_, 'a> {
             Ending::Unknown => {}
         }
         let first = self.block(then, shell);
+        if otherwise.is_empty() {
+            return Ending::Unknown;
+        }
         // What the first branch set stands: it is the usual case more often than not.
         let mut alternative = shell.clone();
         let second = self.block(otherwise, &mut alternative);
-        for (name, value) in alternative.variables.iter() {
-            if !shell.variables.contains_key(name) {
-                shell.set(name, value.clone());
-            }
-        }
+        shell.variables.add_new_of(&alternative.variables);
         if first == second { first } else { Ending::Unknown }
     }
 
@@ -138,7 +139,7 @@ impl<'a> Walker<'_, 'a> {
     }
 
     fn each_turn(&mut self, offset: usize, name: &str, items: &[Word], body: &[Statement], shell: &mut Shell<'a>) {
-        let words: Vec<String> = items.iter().flat_map(|word| self.expand(word, shell)).collect();
+        let words = self.expand_all(items, shell);
         let mut values: Vec<String> =
             words.into_iter().flat_map(|word| self.expand_glob(word, shell)).take(MAX_LOOP_ITEMS).collect();
         if values.is_empty() {
@@ -149,7 +150,7 @@ impl<'a> Walker<'_, 'a> {
         for (index, value) in values.iter().enumerate() {
             // Without `set -e`, only the last turn decides the loop's status.
             shell.position = if index + 1 == values.len() { in_last_turn.clone() } else { in_earlier_turn.clone() };
-            shell.set(name, value.clone());
+            shell.variables.set(name, value.clone());
             self.block(body, shell);
             shell.directory.clone_from(&directory);
         }

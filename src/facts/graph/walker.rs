@@ -7,12 +7,11 @@ use foldhash::{HashMap, HashSet};
 use super::failure::{Failure, Losses, Position, Process};
 use super::programs::losing_flag;
 use super::statements::Ending;
-use super::{Graph, Invocation, Kind, ROOT, Trail, locate};
-use crate::evidence::{Link, Location, Span};
-use crate::facts::ci::Environment;
+use super::{Graph, Invocation, Kind, Trail, Variables, Words, locate};
+use crate::evidence::{Location, Span};
 use crate::facts::loss::Loss;
-use crate::facts::tasks::ShellText;
 use crate::facts::tasks::hooks::FileFilter;
+use crate::facts::tasks::{Runner, ShellText};
 use crate::facts::{Declarations, Memo};
 use crate::parse::shell::{Block, Command, Dialect, Script, ShellOptions};
 use crate::support::paths;
@@ -30,8 +29,6 @@ pub(super) struct WalkCaches<'a> {
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
     losses: Memo<(Vec<Arc<str>>, ShellOptions), Arc<Losses>>,
-    /// Each long command as a link shows it. Masking what is cut from one is slow, and CI repeats them.
-    shortened: Memo<String, String>,
     pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
     /// The pieces of each PowerShell file that is sourced, and the words of each that sources one.
     pub(super) libraries: Memo<&'a str, Arc<[super::windows::Piece]>>,
@@ -45,12 +42,22 @@ pub(super) struct Walker<'f, 'a> {
     /// Each with its file and line. They count only if this walk becomes part of a graph.
     warnings: Vec<(&'a str, usize, String)>,
     /// The calls that the current entry has made, each with what became of its failure where that matters.
-    called: HashMap<String, Option<Failure>>,
+    called: HashMap<Call<'a>, Option<Failure>>,
     /// Whether the current entry is part of CI.
     is_in_ci: bool,
     pub(super) statement: usize,
     entry_commands: usize,
     pub(super) commands: usize,
+}
+
+/// What tells one call from another.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Call<'a> {
+    Function { words: Words, directory: String },
+    Source { path: &'a str, by: &'a str },
+    Script { words: Words, knows_arguments: bool, directory: String },
+    Task { runner: Runner, path: &'a str, name: String, arguments: Vec<String> },
+    Hooks { words: Words, directory: String },
 }
 
 /// A function's body, with the text that defines it and where that starts.
@@ -66,7 +73,7 @@ pub(super) struct Function<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Shell<'a> {
     pub(super) directory: String,
-    pub(super) variables: Arc<Environment>,
+    pub(super) variables: Variables,
     /// `None` where they are not known, as in a script that nothing calls.
     pub(super) arguments: Option<Arc<Vec<String>>>,
     /// The file that the running text stands in, and the line of its first row.
@@ -75,7 +82,7 @@ pub(super) struct Shell<'a> {
     pub(super) source: Arc<str>,
     /// The script that `$0` names.
     pub(super) script: &'a str,
-    pub(super) trail: Trail,
+    pub(super) trail: Trail<'a>,
     pub(super) depth: usize,
     /// Like `depth`, with wrappers and functions counted too.
     pub(super) nesting: usize,
@@ -94,12 +101,6 @@ pub(super) struct Shell<'a> {
 }
 
 impl<'a> Shell<'a> {
-    pub(super) fn set(&mut self, name: &str, value: String) {
-        if self.variables.get(name) != Some(&value) {
-            Arc::make_mut(&mut self.variables).insert(name.to_owned(), value);
-        }
-    }
-
     /// Says that a setting of the command that is being run loses the failure of all that it starts.
     pub(super) fn lose_by(&mut self, setting: &str) {
         self.failure = self.failure.lost(Some(Loss::by_setting(setting, self.path, self.line)));
@@ -198,7 +199,7 @@ impl<'f, 'a> Walker<'f, 'a> {
     }
 
     /// Whether a call adds anything: it is the first, or the first whose failure is not lost. This ends every cycle.
-    pub(super) fn is_new_call(&mut self, call: String, failure: &Failure) -> bool {
+    pub(super) fn is_new_call(&mut self, call: Call<'a>, failure: &Failure) -> bool {
         let is_lost = |failure: &Failure| failure.loss(|_| false).is_some();
         let is_new =
             self.called.get(&call).is_none_or(|earlier| earlier.as_ref().is_some_and(is_lost) && !is_lost(failure));
@@ -251,31 +252,24 @@ impl<'f, 'a> Walker<'f, 'a> {
     }
 
     pub(super) fn command(&mut self, command: &Command, shell: &mut Shell<'a>) {
-        let (first_line, outer_trail) = (shell.line, shell.trail.clone());
-        let words: Vec<String> = command.words.iter().flat_map(|word| self.expand(word, shell)).collect();
+        let words: Words = self.expand_all(&command.words, shell).into();
         let Some(program) = words.first() else { return };
         self.statement += usize::from(shell.nesting == 0);
-        let mut shown = crate::secrets::join_words(&words);
-        if shown.contains(ROOT) {
-            shown = shown.replace(&format!("{ROOT}//"), "").replace(&format!("{ROOT}/"), "").replace(ROOT, ".");
-        }
-        if shown.len() > Link::MAX_TEXT {
-            shown = self.caches.shortened.get(shown.clone(), || Link::new("", 1, &shown).text);
-        }
+        let line = (shell.line + command.row).max(1);
         let span = Span { source: Arc::clone(&shell.source), bytes: command.span.clone() };
-        let link = Link { span: Some(span), ..Link::new(shell.path, first_line + command.row, shown) };
-        let mut inner = Shell { line: link.line, trail: outer_trail.then(link), ..shell.clone() };
-        inner.position = shell.position_inside(command.span.start);
+        let trail = shell.trail.then_command(shell.path, line, span, &words);
+        let mut inner = Shell { line, trail, position: shell.position_inside(command.span.start), ..shell.clone() };
         for (name, value) in &command.environment {
             let value = self.expand(value, shell).join(" ");
-            inner.set(name, value);
+            inner.variables.set(name, value);
         }
         let place = Location { path: shell.path.to_owned(), line: inner.line };
         let failure = inner.position.clone().map(|position| shell.failure.in_shell(position, place, command.row));
         let failure = failure.unwrap_or_else(|| shell.failure.clone());
         // A function and a sourced file run in this process, so their commands have positions of their own in it.
         if let Some(Function { body, path, line, source }) = shell.functions.get(program).cloned() {
-            let (call, start) = (format!("function {words:?} {}", shell.directory), self.graph.invocations.len());
+            let call = Call::Function { words: Arc::clone(&words), directory: shell.directory.clone() };
+            let start = self.graph.invocations.len();
             if self.is_new_call(call.clone(), &failure) {
                 let arguments = Some(Arc::new(words[1..].to_vec()));
                 let mut inner = Shell { arguments, path, line, source, nesting: shell.nesting + 1, ..inner };
@@ -292,16 +286,16 @@ impl<'f, 'a> Walker<'f, 'a> {
             if program == "eval" {
                 return self.run_inline(&words[1..].join(" "), &inner);
             }
-            let targets: Vec<String> = command.redirects.iter().flat_map(|word| self.expand(word, shell)).collect();
+            let targets = self.expand_all(&command.redirects, shell);
             // A file that is redirected is as good as an argument to a utility, as in `cat a > b`.
-            let words = if crate::catalog::grammar().is_utility(program) { [words, targets].concat() } else { words };
-            self.run(&words, inner);
+            let takes_them = !targets.is_empty() && crate::catalog::grammar().is_utility(program);
+            self.run(if takes_them { words.iter().cloned().chain(targets).collect() } else { words }, &inner);
         }
     }
 
     fn source(&mut self, target: &str, command: &Command, inner: Shell<'a>, shell: &mut Shell<'a>) {
         let Some(path) = self.script_at(target, shell) else { return };
-        if !self.is_new_call(format!("source {path} {}", shell.script), &shell.failure) {
+        if !self.is_new_call(Call::Source { path, by: shell.script }, &shell.failure) {
             return;
         }
         if paths::extension(path) == "ps1" {
@@ -350,26 +344,25 @@ impl<'f, 'a> Walker<'f, 'a> {
     }
 
     /// Notes a command as it was typed, before any wrapper or runner is looked through. Only those of CI are asked about.
-    pub(super) fn keep(&mut self, program: &str, arguments: &[String], shell: &Shell<'a>) {
+    pub(super) fn keep(&mut self, words: &Words, shell: &Shell<'a>) {
         if self.is_in_ci {
-            let words = super::arguments::line(&[program], arguments);
-            let loss = losing_flag(&words, shell);
-            let typed = self.record(Kind::Program, words, shell);
+            let loss = losing_flag(words, shell);
+            let typed = self.record(Kind::Program, Arc::clone(words), shell);
             typed.failure = typed.failure.lost(loss);
             self.graph.typed.extend(self.graph.invocations.pop());
         }
     }
 
-    pub(super) fn record(&mut self, kind: Kind, words: Vec<String>, shell: &Shell<'a>) -> &mut Invocation<'a> {
+    pub(super) fn record(&mut self, kind: Kind, words: impl Into<Words>, shell: &Shell<'a>) -> &mut Invocation<'a> {
         let index = self.graph.invocations.len();
         self.graph.invocations.push(Invocation {
             kind,
-            words,
+            words: words.into(),
             tools: Vec::new(),
             purpose: None,
             language: shell.language,
             directory: shell.directory.clone(),
-            environment: Arc::clone(&shell.variables),
+            environment: shell.variables.clone(),
             entry: self.graph.entries.len(),
             depth: shell.depth,
             statement: self.statement,
@@ -380,7 +373,7 @@ impl<'f, 'a> Walker<'f, 'a> {
             failure_outside: shell.failure.clone(),
             is_unread: false,
             trail: shell.trail.clone(),
-            reach: Default::default(),
+            known: Default::default(),
             ci_step: None,
         });
         &mut self.graph.invocations[index]

@@ -131,7 +131,7 @@ impl<'a> Walker<'_, 'a> {
             if let Some(literal) =
                 regex!(r#"^(?:\[\w+\])?\$(?:env:)?(\w+)\s*=\s*["']([^"']*)["']"#).captures(&piece.text)
             {
-                shell.set(&literal[1], literal[2].to_owned());
+                shell.variables.set(&literal[1], literal[2].to_owned());
             }
             let mut text =
                 regex!(r"^(?:call |\$\w+\s*=\s*&?\s*)").replace(&piece.text, "").replace("$dotnet", "dotnet");

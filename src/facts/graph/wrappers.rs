@@ -61,7 +61,7 @@ impl<'a> Walker<'_, 'a> {
         }
         let mut shell = self.moved(&own_flags, program, shell);
         while let Some((name, value)) = command.first().and_then(|word| assignment(word)) {
-            shell.set(name, value.to_owned());
+            shell.variables.set(name, value.to_owned());
             command = &command[1..];
         }
         let mut command = [&wrapper.prefix[..], command].concat();

@@ -61,7 +61,13 @@ impl<'a> Facts<'a> {
 
     /// The declared commands that run one of the tools over the part.
     pub(crate) fn runs_over(&self, part: &Part<'a>, tools: &[&str]) -> Vec<&Invocation<'a>> {
-        self.runs_over_where(part, tools, &|_| true)
+        let (all, mut runs) = (&self.graph().invocations, Vec::new());
+        for tool in tools.iter().filter_map(|id| self.catalog.tool(id)) {
+            let near = || self.indices_near(tool, part.app).into_iter();
+            let covering = || near().filter(|&index| self.covers(&all[index], tool, part)).collect();
+            runs.extend(self.covering.get((part.key(), &tool.id), covering).iter().map(|&index| &all[index]));
+        }
+        runs
     }
 
     /// Like `runs_over`. `is_wanted` is asked first, being the cheaper question.

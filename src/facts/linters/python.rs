@@ -53,9 +53,9 @@ fn selectors(path: &str, node: &Node, keys: &[&str], selects: bool) -> Vec<(bool
 /// What the commands over a part select on their command lines.
 fn command_selectors<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str, flags: &[&str]) -> Vec<(bool, Literal)> {
     let mut found = Vec::new();
-    for (invocation, link) in facts.runs_over(part, &[tool]).into_iter().filter_map(|it| Some((it, it.last_link()?))) {
-        let named = flag_values(&invocation.words, flags).into_iter().flat_map(|list| list.split(','));
-        found.extend(named.map(|selector| (true, link.stating(selector))));
+    for run in facts.runs_over(part, &[tool]) {
+        let named = flag_values(&run.words, flags).into_iter().flat_map(|list| list.split(','));
+        found.extend(named.filter_map(|selector| Some((true, run.last_link()?.stating(selector)))));
     }
     found
 }

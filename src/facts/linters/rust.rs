@@ -91,7 +91,7 @@ fn configured<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Setting> {
 }
 
 fn given_to(invocation: &Invocation<'_>) -> Vec<Setting> {
-    let variable = |name: &str| invocation.environment.get(name).map_or("", String::as_str);
+    let variable = |name: &str| invocation.environment.get(name).unwrap_or_default();
     let arguments = invocation.arguments();
     let after_dashes = arguments.split_once("-- ").filter(|_| invocation.words.iter().any(|it| it == "clippy"));
     let by_cargo = if variable("CARGO_BUILD_WARNINGS") == "deny" { "-D warnings" } else { "" };
@@ -151,7 +151,7 @@ fn runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Arc<Vec<Vec<Setting>>> {
 fn settings_of_runs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Vec<Setting>> {
     let has_flags = |it: &Invocation<'a>| {
         it.words.iter().any(|it| it == "clippy")
-            || it.environment.keys().any(|it| it == "RUSTFLAGS" || it == "CARGO_BUILD_WARNINGS")
+            || ["RUSTFLAGS", "CARGO_BUILD_WARNINGS"].iter().any(|name| it.environment.get(name).is_some())
     };
     let commands =
         facts.runs_over_where(part, &["clippy", "cargo-build", "cargo-check", "cargo-test"], &has_flags).into_iter();

@@ -114,7 +114,7 @@ fn copies_in_use(ground: &Ground<'_, '_>) -> Vec<String> {
     let facts = ground.facts;
     let sentence = |(from, to): (String, String)| {
         let mut invocations = facts.graph().invocations.iter();
-        invocations.find(|it| it.directory.is_empty() && it.words == ["cp", &from, &to])?;
+        invocations.find(|it| it.directory.is_empty() && *it.words == ["cp", &from, &to])?;
         // Tests empty their database, and the copy would point them at the one for development.
         let names_a_database = regex!(r"(?im)^\w*(?:database|db|mongo|postgres|mysql)\w* *= *\S");
         let has_tests = ground.projects.iter().any(|project| project.package.has_tests);

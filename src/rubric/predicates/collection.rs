@@ -20,7 +20,10 @@ pub(super) fn in_part<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attem
             facts.apps().is_near(part.app, &run.directory)
         }
     };
-    let mut runs: Vec<_> = graph.invocations.iter().filter(|run| measures(stack, run)).filter(is_for_part).collect();
+    let measuring = facts.caches.measuring.get(stack.id.clone(), || {
+        (0..graph.invocations.len()).filter(|&index| measures(stack, &graph.invocations[index])).collect()
+    });
+    let mut runs: Vec<_> = measuring.iter().map(|&index| &graph.invocations[index]).filter(is_for_part).collect();
     if runs.iter().all(|run| !graph.can_fail(run)) && clauses::any(facts, part, &stack.coverage.settings).is_ok() {
         runs.extend(facts.tests_near(part.app).filter(is_for_part));
     }
@@ -47,7 +50,7 @@ pub(crate) fn is_always_measured<'a>(facts: &Facts<'a>, part: &Part<'a>) -> bool
 }
 
 pub(crate) fn measures(stack: &Stack, run: &Invocation<'_>) -> bool {
-    stack.coverage.commands.as_ref().is_some_and(|pattern| pattern.is_match(&run.words.join(" ")))
+    !run.only_prints_text() && stack.coverage.commands.as_ref().is_some_and(|it| it.is_match(&run.words.join(" ")))
 }
 
 /// Coverlet's `CollectCoverage` in a test project of the part.

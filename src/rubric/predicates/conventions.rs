@@ -131,7 +131,8 @@ fn find_size_script(facts: &RubricFacts<'_, '_>, extension: &str) -> Attempt {
                 })
         });
         let counts = run.iter().position(|it| {
-            it.kind == Kind::Utility && crate::catalog::grammar().idioms.counts_lines.is_match(&it.words.join(" "))
+            let counts_lines = &crate::catalog::grammar().idioms.counts_lines;
+            it.kind == Kind::Utility && !it.only_prints_text() && counts_lines.is_match(&it.words.join(" "))
         });
         let names_sources = || run.iter().any(|it| it.arguments().contains(&format!(".{extension}")));
         let by_count = counts

@@ -142,7 +142,7 @@ fn known_failures<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
         .iter()
         .filter(|it| it.statement == run.statement || it.statement + 1 == run.statement);
     let path = step
-        .flat_map(|it| &it.words)
+        .flat_map(|it| it.words.iter())
         .filter_map(|word| word.rsplit('=').next())
         .filter(is_list)
         .find_map(|it| facts.tree.file_at(&run.directory, it))?;

@@ -67,6 +67,6 @@ fn judge(facts: &Facts<'_>, moment: Moment, is_wanted: &dyn Fn(&str) -> bool) ->
     if signals.iter().any(|signal| signal.id != rubric::AGES) {
         facts.build_what_all_need();
     }
-    let verdicts = rubric::judge_some(facts, signals, moment.date, &[]);
+    let verdicts = rubric::judge_some(facts, signals, moment.date);
     verdicts.ratios().map(|(signal, ratio)| (signal.id.clone(), ratio)).collect()
 }

@@ -49,7 +49,7 @@ impl<'a> Declarations<'a> {
                 || paths::is_within(part.app, paths::parent(config))
                 || self.apps().owner(config).is_none_or(|it| it.path == part.app || it.path.is_empty())
         });
-        let projects = configs.into_iter().flat_map(|config| self.tsconfig_projects(config, builds));
+        let projects = configs.into_iter().flat_map(|config| self.tsconfig_build(config, builds).reaching(part.app));
         projects
             .filter(|project| part.main_sources.iter().any(|files| self.tsconfig_takes_in(project, files)))
             .collect()
@@ -60,10 +60,7 @@ impl<'a> Declarations<'a> {
         let builds = has_flag(&invocation.words, &["-b", "--build"]);
         let mut places = Vec::new();
         for config in self.named_tsconfigs(invocation) {
-            for project in self.tsconfig_projects(config, builds) {
-                places.push(paths::parent(project).to_owned());
-                places.extend(self.tsconfig_paths(project));
-            }
+            places.extend(self.tsconfig_build(config, builds).places().map(str::to_owned));
         }
         places
     }

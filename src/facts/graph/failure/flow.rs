@@ -61,13 +61,21 @@ impl Context<'_> {
     }
 }
 
+/// All that decides what becomes of a failure, beside the text and the options of its process.
+#[derive(PartialEq, Eq, Hash)]
+pub(in crate::facts::graph) struct Question {
+    script: usize,
+    route: Vec<usize>,
+    only_reports: bool,
+    sourced: Vec<(usize, Arc<str>)>,
+}
+
 /// `None` where the script fails when the command does.
 pub(super) fn loss_of(position: &Position, only_reports: bool) -> Option<Lost> {
     let process = &*position.process;
-    if !process.sourced.read().is_empty() {
-        return simulate(position, only_reports);
-    }
-    process.losses.get((position.script, position.route.clone(), only_reports), || simulate(position, only_reports))
+    let sourced = process.sourced.read().iter().map(|(at, script)| (*at, Arc::clone(&script.source))).collect();
+    let question = Question { script: position.script, route: position.route.clone(), only_reports, sourced };
+    process.losses.get(question, || simulate(position, only_reports))
 }
 
 fn simulate(position: &Position, only_reports: bool) -> Option<Lost> {

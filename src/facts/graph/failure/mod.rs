@@ -9,9 +9,9 @@ mod state;
 mod tests;
 mod values;
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::HashMap;
 use parking_lot::RwLock;
 
 use crate::evidence::Location;
@@ -25,13 +25,12 @@ pub(super) struct Process {
     /// It runs these one after another.
     pub(super) scripts: Vec<Arc<Script>>,
     /// What `source` read, by the offset of that command.
-    pub(super) sourced: RwLock<HashMap<usize, Arc<Script>>>,
+    pub(super) sourced: RwLock<BTreeMap<usize, Arc<Script>>>,
     /// Shared by all processes that run the same text with the same options, as many CI jobs do.
     pub(super) losses: Arc<Losses>,
 }
 
-/// What becomes of a failure, by its script, its route and whether the command only reports.
-pub(super) type Losses = crate::facts::Memo<(usize, Vec<usize>, bool), Option<flow::Lost>>;
+pub(super) type Losses = crate::facts::Memo<flow::Question, Option<flow::Lost>>;
 
 /// A command in a process.
 #[derive(Clone)]
