@@ -58,6 +58,8 @@ pub(crate) struct Catalog {
     checks_by_id: HashMap<String, Arc<CheckSpec>>,
     /// By the id of a tool, the checks that can run through it.
     checks_by_carrier: HashMap<String, Vec<Arc<CheckSpec>>>,
+    /// The name of each action, with the stack whose file has it.
+    actions: Vec<(String, Arc<Stack>)>,
     /// The indices of each extension's stack and language.
     by_extension: HashMap<String, (Option<usize>, Option<usize>)>,
 }
@@ -150,7 +152,12 @@ impl Catalog {
                 checks_by_carrier.entry(tool.clone()).or_default().push(Arc::clone(check));
             }
         }
+        let mut actions = Vec::new();
+        for stack in stacks.iter().chain([&catch_all]) {
+            actions.extend(stack.actions.keys().map(|name| (name.clone(), Arc::clone(stack))));
+        }
         Self {
+            actions,
             signals,
             stacks,
             catch_all,
@@ -209,8 +216,8 @@ impl Catalog {
     }
 
     pub(crate) fn action(&self, name: &str) -> Option<&Action> {
-        let mut actions = self.files().flat_map(|stack| &stack.actions);
-        actions.find(|(known, _)| crate::pattern::wildcard(known, name)).map(|(_, action)| action)
+        let (known, stack) = self.actions.iter().find(|(known, _)| crate::pattern::wildcard(known, name))?;
+        stack.actions.get(known)
     }
 
     pub(crate) fn settings(&self, tool: &str) -> Option<&ToolSettings> {

@@ -66,18 +66,25 @@ fn carried_by<'a>(facts: &Facts<'a>, command: &Invocation<'a>) -> Vec<Carried<'a
 
 pub(super) fn all<'f, 'a>(subject: &Subject<'f, 'a>, carriers: &Carriers<'a>) -> Candidates<'f, 'a> {
     let (facts, part) = (subject.facts, subject.part);
-    let (mut found, mut by_command) = (Candidates::new(), HashMap::default());
+    let (mut slots, mut lists) = (BTreeMap::<Key<'f>, usize>::new(), Vec::<Vec<Candidate<'f, 'a>>>::new());
+    let mut slot_of = |key, lists: &mut Vec<_>| {
+        *slots.entry(key).or_insert_with(|| {
+            lists.push(Vec::new());
+            lists.len() - 1
+        })
+    };
+    let mut by_command: HashMap<usize, Vec<(usize, Candidate<'f, 'a>)>> = HashMap::default();
     for command in facts.runs_near(part.app) {
         if command.purpose == Some(Role::Test) && facts.covers_in_role(command, Role::Test, part) {
-            let candidate = Candidate { command, tool: None, is_carried: false, wiring: None };
-            found.entry((CheckRole::Tests, command.program(), "")).or_default().push(candidate);
+            let slot = slot_of((CheckRole::Tests, command.program(), ""), &mut lists);
+            lists[slot].push(Candidate { command, tool: None, is_carried: false, wiring: None });
         }
-        let known = by_command.entry(command.command_id()).or_insert_with(|| of_command(subject, carriers, command));
-        for (key, candidate) in known {
-            found.entry(*key).or_default().push(Candidate { command, ..candidate.clone() });
-        }
+        let known = by_command.entry(command.command_id()).or_insert_with(|| {
+            of_command(subject, carriers, command).into_iter().map(|(key, it)| (slot_of(key, &mut lists), it)).collect()
+        });
+        known.iter().for_each(|(slot, it)| lists[*slot].push(Candidate { command, ..it.clone() }));
     }
-    found
+    slots.into_iter().map(|(key, slot)| (key, std::mem::take(&mut lists[slot]))).collect()
 }
 
 fn of_command<'f, 'a>(

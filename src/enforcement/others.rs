@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{Check, Flaw, Run, Strength, bars, scanners, strength};
 use crate::catalog::{CheckRole, Role, Tool, grammar};
 use crate::facts::Facts;
+use crate::facts::ci::Call;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::support::paths;
 
@@ -35,21 +36,25 @@ pub(super) fn checks(facts: &Facts<'_>) -> Vec<Check> {
             next = index + 1 + graph.run_inside(index).count();
         }
     }
-    let is_unknown = |call: &&crate::facts::ci::Call<'_>| {
-        facts.catalog.action(&call.name).is_none() && !scanners::is_scanning_action(call)
-    };
-    for call in facts.ci().calls.iter().filter(is_unknown).filter(|it| !it.is_unread) {
-        let lower_case = call.name.to_ascii_lowercase();
-        let mut known = facts.catalog.tool(KNOWN_CHECKERS).into_iter().flat_map(Tool::programs);
-        let name = known.find(|program| lower_case.contains(program)).map(str::to_owned);
-        if let Some(name) =
-            name.or_else(|| names_a_check(&call.name).then(|| call.name.clone())).filter(|_| !is_chore(&call.name))
-        {
-            found.entry(name).or_default().extend(strength::of_call(facts, call, &|_| true, None));
+    let mut by_action = BTreeMap::new();
+    for call in facts.ci().calls.iter().filter(|it| !it.is_unread) {
+        if let Some(name) = by_action.entry(&call.name).or_insert_with(|| name_of_call(facts, call)) {
+            found.entry(name.clone()).or_default().extend(strength::of_call(facts, call, &|_| true, None));
         }
     }
     let others = found.into_iter().filter_map(|(name, runs)| Check::of_runs(CheckRole::Other, &name, None, runs));
     others.chain(gates.into_iter().filter_map(|(id, runs)| own_gate(facts, id, runs))).collect()
+}
+
+/// `None` where the action is no check, or one with a role of its own.
+fn name_of_call(facts: &Facts<'_>, call: &Call<'_>) -> Option<String> {
+    if facts.catalog.action(&call.name).is_some() || scanners::is_scanning_action(call) || is_chore(&call.name) {
+        return None;
+    }
+    let lower_case = call.name.to_ascii_lowercase();
+    let mut known = facts.catalog.tool(KNOWN_CHECKERS).into_iter().flat_map(Tool::programs);
+    let name = known.find(|program| lower_case.contains(program));
+    name.or_else(|| names_a_check(&call.name).then_some(&call.name)).map(str::to_owned)
 }
 
 fn own_gate<'a>(facts: &Facts<'a>, id: &str, runs: Vec<(Run, &Invocation<'a>)>) -> Option<Check> {

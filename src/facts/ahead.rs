@@ -10,6 +10,7 @@ use super::shared::File;
 use super::{Facts, docs, layout, variables};
 use crate::parse::Format;
 use crate::snapshot::Kind;
+use crate::support::paths;
 
 /// A repository with more of them is a collection, of which the graph reads few.
 const MAX_SCRIPTS: usize = 100;
@@ -32,6 +33,9 @@ impl<'a> Facts<'a> {
         let lockfiles = lockfiles.filter(|it| Format::of(it, "").is_some()).filter_map(|it| self.tree.file(it));
         let configs = self.tree.find_all("", &["eslint.config.*", "vite*.config.*", ".github/workflows/*.y*ml"]);
         spawn(lockfiles.chain(configs).collect());
+        // Each of these may name further members, which are found one after another.
+        let modules = self.tree.with_extension("xml").iter().copied().filter(|it| paths::name(it) == "pom.xml");
+        spawn(modules.filter(|path| !layout::is_excluded(path)).collect());
         let members = self.workspaces().iter().flat_map(|it| it.members.iter().map(|member| (member, it.stack)));
         spawn(members.filter_map(|(member, stack)| self.tree.first(member, &stack.manifests)).collect());
         let scripts = self.tree.with_extension("sh").iter().copied().filter(|path| !layout::is_foreign(path));

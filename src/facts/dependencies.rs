@@ -1,5 +1,6 @@
 //! Which packages are declared where, and so which tools resolve.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Declarations;
@@ -15,7 +16,8 @@ pub(crate) struct Dependency {
     /// Empty for what a version manager or an install step provides.
     pub(crate) stack: String,
     pub(crate) link: Link,
-    is_address: bool,
+    /// A tool that is installed by its address or through a backend also goes by the last word of that.
+    short_name: Option<String>,
 }
 
 impl Dependency {
@@ -24,19 +26,18 @@ impl Dependency {
         let bare = requirement.value.trim_start_matches(['"', '\'', ' ', '\t']);
         let written = regex!(r"^@?[A-Za-z0-9][\w./-]*").find(bare)?.as_str();
         let name = written.to_ascii_lowercase().replace('_', "-");
+        let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
+        let is_address = name.contains('/') && !name.starts_with('@');
         Some(Self {
-            is_address: name.contains('/') && !name.starts_with('@'),
+            short_name: name.rsplit('/').find(|it| !is_version(it)).filter(|_| is_address).map(str::to_owned),
             name,
             stack: stack.to_owned(),
             link: requirement.shown_as(written),
         })
     }
 
-    /// A tool that is installed by its address or through a backend goes by the last word of that.
     fn provides(&self, package: &str) -> bool {
-        let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
-        let last = || self.name.rsplit('/').find(|it| !is_version(it)).unwrap_or_default();
-        wildcard(package, &self.name) || (self.is_address && wildcard(package, last()))
+        wildcard(package, &self.name) || self.short_name.as_ref().is_some_and(|name| wildcard(package, name))
     }
 }
 
@@ -74,10 +75,8 @@ impl<'a> Declarations<'a> {
 
     /// Where one of `packages` is declared, in any of `dirs`. `stacks` are those whose packages are meant; none is all.
     pub(crate) fn dependency(&self, dirs: &[&str], packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
-        dirs.iter().find_map(|dir| {
-            let declared = self.dependencies_in(dir);
-            providing(declared.iter().filter(|it| self.is_among(&it.stack, stacks)), packages)
-        })
+        dirs.iter()
+            .find_map(|dir| providing(&self.dependencies_in(dir), packages, |it| self.is_among(&it.stack, stacks)))
     }
 
     /// Where a tool is declared, in any of `dirs`.
@@ -112,7 +111,7 @@ impl<'a> Declarations<'a> {
             let meant = self.catalog.stacks.iter().filter(|stack| self.is_among(&stack.id, stacks));
             let extracts = meant.flat_map(|stack| &stack.locked_packages);
             let locked = extracts.flat_map(|extract| self.extract_where(dir, extract, Some(&may_be_it)));
-            providing(&locked.filter_map(|it| Dependency::new("", &it)).collect::<Vec<_>>(), packages)
+            providing(&locked.filter_map(|it| Dependency::new("", &it)).collect::<Vec<_>>(), packages, |_| true)
         })
     }
 
@@ -170,13 +169,16 @@ fn without_tox_factors(mut requirement: Literal) -> Literal {
     requirement
 }
 
-pub(super) fn providing<'d>(
-    dependencies: impl IntoIterator<Item = &'d Dependency>,
+pub(super) fn providing(
+    dependencies: &[Dependency],
     packages: &[impl AsRef<str>],
+    is_meant: impl Fn(&Dependency) -> bool,
 ) -> Option<Link> {
-    let mut dependencies = dependencies.into_iter().peekable();
-    dependencies.peek()?;
-    let packages: Vec<String> = packages.iter().map(|it| it.as_ref().replace('_', "-")).collect();
-    let provides = |dependency: &&Dependency| packages.iter().any(|package| dependency.provides(package));
-    dependencies.find(provides).map(|dependency| dependency.link.clone())
+    let first_of = |package: &str| {
+        let name = if package.contains('_') { package.replace('_', "-").into() } else { Cow::Borrowed(package) };
+        dependencies.iter().position(|it| it.provides(&name) && is_meant(it))
+    };
+    dependencies.first()?;
+    let first = packages.iter().filter_map(|package| first_of(package.as_ref())).min()?;
+    Some(dependencies[first].link.clone())
 }

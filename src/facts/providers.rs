@@ -15,7 +15,7 @@ impl Facts<'_> {
 
     fn provider_among(&self, dirs: &[&str], packages: &[impl AsRef<str>], stacks: &[String]) -> Option<Link> {
         self.dependency(dirs, packages, stacks)
-            .or_else(|| providing(self.installed(), packages))
+            .or_else(|| providing(self.installed(), packages, |_| true))
             .or_else(|| dirs.iter().find_map(|dir| self.locked_provider(dir, packages, stacks)))
     }
 
@@ -24,11 +24,15 @@ impl Facts<'_> {
         if tool.toolchain {
             return Some(None);
         }
+        let key = (std::ptr::from_ref(tool).addr(), dirs.join("\n"));
+        self.tool_sources.get(key, || self.find_source(dirs, tool)).map(Some)
+    }
+
+    fn find_source(&self, dirs: &[&str], tool: &Tool) -> Option<Link> {
         let committed = dirs.iter().find_map(|dir| self.tree.first(dir, &tool.provided_by));
         (committed.map(|path| Link::new(path, 1, "")))
             .or_else(|| self.provider_among(dirs, tool.package_names(), &tool.packages_from))
             .or_else(|| self.graph().running(tool).find(|it| it.fetched).and_then(Invocation::last_link))
-            .map(Some)
     }
 
     /// What install commands, install actions and the images' own build steps put on the path.
@@ -51,7 +55,8 @@ impl Facts<'_> {
                     }
                 }
             }
-            names.iter().filter_map(|name| Dependency::new("", name)).collect()
+            let mut seen = foldhash::HashSet::default();
+            names.iter().filter(|it| seen.insert(&it.value)).filter_map(|name| Dependency::new("", name)).collect()
         })
     }
 }

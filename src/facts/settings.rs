@@ -24,7 +24,7 @@ impl<'a> Declarations<'a> {
     /// The file that a tool reads, in the first of `dirs` that has one.
     pub(crate) fn settings_file(&self, tool: &str, dirs: &[&str]) -> Option<(&'a str, &'a SettingsFile)> {
         let settings = self.catalog.settings(tool)?;
-        let key = (tool.to_owned(), dirs.iter().map(|dir| (*dir).to_owned()).collect());
+        let key = (std::ptr::from_ref(settings).addr(), dirs.join("\n"));
         self.settings_files.get(key, || self.find_settings_file(settings, dirs))
     }
 
@@ -210,8 +210,10 @@ impl<'a> Facts<'a> {
         self.first_switch(&settings.off, path, &self.code(path), &part_dirs)
     }
 
-    fn is_named_by_a_command(&self, settings: &ToolSettings, path: &str) -> bool {
-        self.graph().invocations.iter().any(|run| self.named_file(settings, &run.words, &run.directory) == Some(path))
+    fn is_named_by_a_command(&self, settings: &ToolSettings, path: &'a str) -> bool {
+        let mut runs = self.graph().invocations.iter();
+        let is_named = || runs.any(|run| self.named_file(settings, &run.words, &run.directory) == Some(path));
+        self.named_by_commands.get((std::ptr::from_ref(settings).addr(), path), is_named)
     }
 
     /// The setting with which a tool checks nothing in the part, when `run` or else a plain command runs it.

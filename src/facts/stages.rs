@@ -22,7 +22,6 @@ use crate::parse::text::LineIndex;
 use crate::pattern::Regex;
 
 type FoundSettings<'a> = Option<(&'a str, &'a SettingsFile)>;
-type EslintConfigs<'a> = (Vec<&'a str>, Vec<Link>);
 
 /// The first stage: the apps, and their builds, sources and tests.
 pub(crate) struct Projects<'a> {
@@ -42,13 +41,12 @@ pub(crate) struct Projects<'a> {
     /// By the file and the address of the pattern.
     pub(super) build_matches: Memo<(builds::BuildFileKey<'a>, usize), Option<usize>>,
     pub(super) named_in_builds: Memo<builds::BuildFileKey<'a>, Arc<[&'a str]>>,
-    pub(super) msbuild_imports: Memo<String, Arc<[&'a str]>>,
-    pub(super) named_projects: Memo<&'a str, Vec<&'a str>>,
     pub(super) tsconfig_chains: Memo<&'a str, Vec<Result<&'a str, Literal>>>,
     pub(super) tsconfig_projects: Memo<&'a str, Arc<tsconfig::Project<'a>>>,
     pub(super) tsconfig_builds: Memo<(&'a str, bool), Arc<tsconfig::Build<'a>>>,
     pub(super) gradle: builds::GradleCaches<'a>,
     pub(super) maven: builds::MavenCaches<'a>,
+    pub(super) msbuild: builds::MsbuildCaches<'a>,
     pub(super) taken_in: Memo<(&'a str, &'a str), bool>,
     pub(super) packages: Memo<&'a str, Arc<HashMap<String, Vec<&'a str>>>>,
     pub(super) tests: Memo<PartKey<'a>, Option<Link>>,
@@ -75,7 +73,8 @@ pub(crate) struct Declarations<'a> {
     pub(super) own_repositories: Memo<String, bool>,
     pub(super) task_files: Memo<(String, tasks::Runner), Option<Arc<tasks::TaskFile<'a>>>>,
     pub(super) jobs: Once<ci::Ci<'a>>,
-    pub(super) settings_files: Memo<(String, Vec<String>), FoundSettings<'a>>,
+    /// By the address of a tool's settings in the catalog, and the directories.
+    pub(super) settings_files: Memo<(usize, String), FoundSettings<'a>>,
     pub(super) included_settings: Memo<&'a str, Vec<&'a str>>,
     pub(super) configured_losses: Memo<(String, String, Option<&'a str>), Option<Loss>>,
     pub(super) line_indexes: Memo<String, Arc<LineIndex>>,
@@ -90,24 +89,32 @@ pub(crate) struct Facts<'a> {
     pub(super) graph: Once<graph::Graph<'a>>,
     pub(super) by_directory: Once<graph::ByDirectory>,
     pub(super) nearby: Memo<&'a str, Arc<graph::Nearby<'a>>>,
+    /// By a module's directory and its stack.
+    pub(super) built_from_above: Memo<(&'a str, &'a str), bool>,
     /// By the id of a tool, the indices of its invocations that cover the part.
     pub(super) covering: Memo<(PartKey<'a>, &'a str), Arc<[usize]>>,
     /// By the id of a step's occasions.
     pub(super) started: Memo<(usize, PartKey<'a>), bool>,
     pub(super) installed: Once<Vec<dependencies::Dependency>>,
+    /// By the address of the tool, and the directories.
+    pub(super) tool_sources: Memo<(usize, String), Option<Link>>,
     /// By the directory and the command.
     pub(super) traces: Memo<(String, String), Arc<[graph::Invocation<'a>]>>,
-    /// By the directory and the id of the tool.
-    pub(super) tools_at_hand: Memo<(String, &'a str), bool>,
+    /// By the words of a command, and its directory.
+    pub(super) resolving: Memo<(graph::Words, String), bool>,
     pub(super) ignored: Memo<(String, &'a str), bool>,
     /// By the addresses of the two lists in the catalog, and the directory.
     pub(super) ignore_lists: Memo<(usize, usize, String), Option<Arc<graph::Ignored>>>,
     pub(super) written_floors: Once<Vec<super::written_floors::WrittenFloor>>,
     pub(super) tools_turned_off: Memo<(String, PartKey<'a>, Option<&'a str>), Option<Ineffective>>,
     pub(super) analyzer_settings: Memo<PartKey<'a>, Arc<[(String, Literal)]>>,
+    /// By the file and the rule.
+    pub(super) checkstyle_modules: Memo<(&'a str, String), Option<Link>>,
     pub(super) named_configs: Memo<(PartKey<'a>, Vec<String>), Option<&'a str>>,
-    pub(super) eslint_configs: Memo<(&'a str, &'a str), EslintConfigs<'a>>,
+    pub(super) named_by_commands: Memo<(usize, &'a str), bool>,
+    pub(super) eslint: linters::javascript::Caches<'a>,
     pub(super) rust_lints: linters::rust::Caches<'a>,
+    pub(super) python_lints: linters::python::Caches<'a>,
 }
 
 impl<'a> Projects<'a> {
@@ -128,13 +135,12 @@ impl<'a> Projects<'a> {
             builds: Memo::default(),
             build_matches: Memo::default(),
             named_in_builds: Memo::default(),
-            msbuild_imports: Memo::default(),
-            named_projects: Memo::default(),
             tsconfig_chains: Memo::default(),
             tsconfig_projects: Memo::default(),
             tsconfig_builds: Memo::default(),
             gradle: builds::GradleCaches::default(),
             maven: builds::MavenCaches::default(),
+            msbuild: builds::MsbuildCaches::default(),
             taken_in: Memo::default(),
             packages: Memo::default(),
             tests: Memo::default(),
@@ -182,19 +188,24 @@ impl<'a> Facts<'a> {
             graph: Once::default(),
             by_directory: Once::default(),
             nearby: Memo::default(),
+            built_from_above: Memo::default(),
             covering: Memo::default(),
             started: Memo::default(),
             installed: Once::default(),
+            tool_sources: Memo::default(),
             traces: Memo::default(),
-            tools_at_hand: Memo::default(),
+            resolving: Memo::default(),
             ignored: Memo::default(),
             ignore_lists: Memo::default(),
             written_floors: Once::default(),
             tools_turned_off: Memo::default(),
             analyzer_settings: Memo::default(),
+            checkstyle_modules: Memo::default(),
             named_configs: Memo::default(),
-            eslint_configs: Memo::default(),
+            named_by_commands: Memo::default(),
+            eslint: linters::javascript::Caches::default(),
             rust_lints: linters::rust::Caches::default(),
+            python_lints: linters::python::Caches::default(),
         }
     }
 }

@@ -6,8 +6,9 @@ use foldhash::HashMap;
 
 use super::apps::{App, Part};
 use super::builds::PROJECT_FILES;
-use super::{Projects, layout};
+use super::{Projects, layout, syntax_of};
 use crate::evidence::Link;
+use crate::parse::code::Syntax;
 use crate::parse::text::{line_around, line_at};
 use crate::pattern::{any_wildcard, regex};
 use crate::support::paths;
@@ -19,6 +20,12 @@ pub(super) fn is_test_directory(dir: &str) -> bool {
 
 pub(super) fn is_dotnet(part: &Part<'_>) -> bool {
     matches!(part.extension, "cs" | "fs" | "vb" | "razor")
+}
+
+/// The first lines nearly always settle it.
+fn has_code(syntax: &Syntax, text: &str) -> bool {
+    let opening = memchr::memchr_iter(b'\n', text.as_bytes()).nth(30).map(|end| &text[..end]);
+    opening.into_iter().chain([text]).any(|text| !syntax.without_comments(text).trim().is_empty())
 }
 
 impl<'a> Projects<'a> {
@@ -38,8 +45,10 @@ impl<'a> Projects<'a> {
                 let inside = paths::strip(path, part.app).unwrap_or(path);
                 may_be_code(path) && layout::is_test(self.catalog, inside) && self.is_test_code(part, path)
             };
-            let has_code = |path: &&'a str| self.ask_of_code(path, |code| Some(!code.trim().is_empty())) == Some(true);
-            let file = self.files_of(part.app).filter(is_own_test).find(has_code);
+            let is_written = |path: &&'a str| {
+                self.tree.ask(path, |text| has_code(syntax_of(self.catalog, path), text)) == Some(true)
+            };
+            let file = self.files_of(part.app).filter(is_own_test).find(is_written);
             let in_project = || {
                 self.dotnet_test_projects(part)
                     .into_iter()

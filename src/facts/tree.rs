@@ -218,13 +218,19 @@ impl<'a> Tree<'a> {
     }
 
     fn find_in(&self, listing: &Directory<'a>, pattern: &str, found: &mut Vec<&'a str>) {
-        let named =
-            |pattern: &str, path: &str| wildcard(pattern, path.get(listing.prefix_length..).unwrap_or_default());
-        let Some(slash) = pattern.bytes().position(|it| it == b'/') else {
-            return found.extend(listing.files.iter().filter(|path| named(pattern, path) && self.file(path).is_some()));
+        let slash = pattern.bytes().position(|it| it == b'/');
+        let name = &pattern[..slash.unwrap_or(pattern.len())];
+        // A length rules most paths out without a look at their text.
+        let length = (!name.bytes().any(|it| it == b'*')).then_some(listing.prefix_length + name.len());
+        let is_named = |path: &&&str| {
+            length.is_none_or(|it| it == path.len())
+                && wildcard(name, path.get(listing.prefix_length..).unwrap_or_default())
+        };
+        let Some(slash) = slash else {
+            return found.extend(listing.files.iter().filter(is_named).filter(|path| self.file(path).is_some()));
         };
         // A file has no listing, and a symlink may.
-        for path in listing.directories.iter().chain(&listing.files).filter(|path| named(&pattern[..slash], path)) {
+        for path in listing.directories.iter().chain(&listing.files).filter(is_named) {
             self.listing(path).into_iter().for_each(|(_, inner)| self.find_in(inner, &pattern[slash + 1..], found));
         }
     }
@@ -241,7 +247,11 @@ impl<'a> Tree<'a> {
     }
 
     pub(crate) fn first(&self, dir: &str, patterns: &[impl AsRef<str>]) -> Option<&'a str> {
-        patterns.iter().find_map(|pattern| self.find(dir, pattern.as_ref()).into_iter().next())
+        let (mut found, (_, listing)) = (Vec::new(), patterns.first().and_then(|_| self.listing(dir))?);
+        patterns.iter().find_map(|pattern| {
+            self.find_in(listing, pattern.as_ref(), &mut found);
+            found.first().copied()
+        })
     }
 
     /// Like `first`, in `dir` or the nearest directory above that has one.

@@ -35,7 +35,7 @@ impl Declarations<'_> {
             let literal = rule.trim().trim_start_matches('!').split(['[', '{', '\\']).next().unwrap_or_default();
             !rule.trim().is_empty() && literal.split(['/', '*', '?']).all(|piece| path.contains(piece))
         };
-        if text.lines().nth(MAX_IGNORE_RULES).is_some() {
+        if text.len() > MAX_IGNORE_RULES && text.lines().nth(MAX_IGNORE_RULES).is_some() {
             let message = "it has more than the limit of 10,000 lines; the rest are not read";
             self.tree.warn(file, MAX_IGNORE_RULES + 1, message);
         }

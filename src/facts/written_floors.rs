@@ -35,8 +35,9 @@ impl<'a> Facts<'a> {
 
     fn written_floor(&self, entry: std::ops::Range<usize>) -> Option<WrittenFloor> {
         let all = &self.graph().invocations;
-        let reads_coverage = |it: &Invocation<'a>| {
-            it.program() == "cover" || grammar().idioms.reads_coverage.is_match(&it.words.join(" "))
+        let mut line = String::new();
+        let mut reads_coverage = |it: &Invocation<'a>| {
+            it.program() == "cover" || grammar().idioms.reads_coverage.is_match(it.line(&mut line))
         };
         let reads = entry.clone().find(|&index| reads_coverage(&all[index]))?;
         let exits: Vec<usize> =
@@ -61,7 +62,7 @@ impl<'a> Facts<'a> {
         );
         let link = command.last_link()?;
         let text = self.tree.text(&link.path);
-        let found = comparison.captures(text.lines().nth(link.line - 1)?)?;
+        let found = comparison.captures(text[self.line_index(&link.path).start(link.line)?..].lines().next()?)?;
         let operand = found.get(1).or(found.get(2))?.as_str();
         if let Ok(value) = operand.parse() {
             return Some((value, None));

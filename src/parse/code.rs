@@ -125,9 +125,11 @@ impl Syntax {
     ) -> usize {
         let has_prefix = self.interpolation_prefixes.iter().any(|prefix| bytes[..open].ends_with(prefix.as_bytes()));
         let (mut start, mut at) = (open, open + quote.len());
-        while at < bytes.len() && !bytes[at..].starts_with(quote) && (spans_lines || bytes[at] != b'\n') {
+        // The first byte is compared first, which saves a call for nearly every byte of the string.
+        let stands_at = |mark: &[u8], at: usize| mark.first() == Some(&bytes[at]) && bytes[at..].starts_with(mark);
+        while at < bytes.len() && !stands_at(quote, at) && (spans_lines || bytes[at] != b'\n') {
             let interpolates = (has_prefix && bytes[at] == b'{')
-                || (quote != b"'" && self.interpolations.iter().any(|it| bytes[at..].starts_with(it.as_bytes())));
+                || (self.interpolations.iter().any(|it| stands_at(it.as_bytes(), at)) && quote != b"'");
             if let Some(end) = interpolates.then(|| closing_brace(bytes, at)).flatten() {
                 regions.push((Region::Text, start..at));
                 (start, at) = (end, end);

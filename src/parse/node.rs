@@ -134,24 +134,33 @@ impl Node {
     /// The nodes at a dotted path. A segment may hold `*`, `**` is any depth, and lists are looked through.
     pub(crate) fn select(&self, path: &str) -> Vec<&Node> {
         let mut found = Vec::new();
-        self.collect(&path.split('.').filter(|segment| !segment.is_empty()).collect::<Vec<_>>(), &mut found);
+        self.collect(first_segment(path), &mut found);
         found
     }
 
-    fn collect<'a>(&'a self, path: &[&str], found: &mut Vec<&'a Node>) {
-        let Some((&segment, rest)) = path.split_first() else { return found.push(self) };
-        if let Value::List(items) = &self.value {
-            return items.iter().for_each(|item| item.collect(path, found));
-        }
-        if segment == "**" {
-            self.collect(rest, found);
-        }
-        for (key, node) in self.entries() {
-            if segment == "**" {
-                node.collect(path, found);
-            } else if wildcard(segment, key) {
-                node.collect(rest, found);
+    fn collect<'a>(&'a self, (segment, rest): (&str, &str), found: &mut Vec<&'a Node>) {
+        match &self.value {
+            _ if segment.is_empty() => found.push(self),
+            Value::List(items) => items.iter().for_each(|item| item.collect((segment, rest), found)),
+            _ if segment == "**" => self.collect_at_any_depth(first_segment(rest), found),
+            _ => {
+                let named = self.entries().iter().filter(|(key, _)| wildcard(segment, key));
+                named.for_each(|(_, node)| node.collect(first_segment(rest), found));
             }
         }
     }
+
+    fn collect_at_any_depth<'a>(&'a self, path: (&str, &str), found: &mut Vec<&'a Node>) {
+        if let Value::List(items) = &self.value {
+            return items.iter().for_each(|item| item.collect_at_any_depth(path, found));
+        }
+        self.collect(path, found);
+        self.entries().iter().for_each(|(_, node)| node.collect_at_any_depth(path, found));
+    }
+}
+
+/// The first segment of a dotted path, and the rest.
+fn first_segment(path: &str) -> (&str, &str) {
+    let path = &path[path.bytes().take_while(|it| *it == b'.').count()..];
+    path.split_at(path.bytes().position(|it| it == b'.').unwrap_or(path.len()))
 }

@@ -17,7 +17,8 @@ use crate::support::paths;
 pub(super) fn evaluate<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clause: &FileClause) -> Attempt {
     let files = candidates(facts, part, clause);
     let proof = first_passing(files.iter().map(|(path, effective)| {
-        let proof = in_file(facts, clause, path, effective.as_deref())?;
+        let key = (std::ptr::from_ref(clause).addr(), *path, effective.as_ref().map(|text| text.as_ptr().addr()));
+        let proof = facts.caches.in_files.get(key, || in_file(facts, clause, path, effective.as_deref()))?;
         match why_ineffective(facts, part, clause, path) {
             Some(cause) => Err(ineffective(&proof, cause)),
             None => Ok(proof),

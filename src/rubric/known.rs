@@ -12,11 +12,15 @@ pub(super) struct RubricFacts<'f, 'a> {
     facts: &'f Facts<'a>,
     /// Whether a pass is to have every command that proves it, and not only the first of each tool.
     pub(super) wants_all_proofs: bool,
-    pub(super) caches: Caches,
+    pub(super) caches: Caches<'a>,
 }
 
 #[derive(Default)]
-pub(super) struct Caches {
+pub(super) struct Caches<'a> {
+    /// By the address of a clause, the file, and the address of the part of it that takes effect.
+    pub(super) in_files: Memo<(usize, &'a str, Option<usize>), Attempt>,
+    /// By the page and the line of a command.
+    pub(super) documented_results: Memo<(&'a str, usize), bool>,
     pub(super) own_modules: Once<HashSet<String>>,
     pub(super) naming_documented: Once<Attempt>,
     pub(super) markers_forbidden: Once<Attempt>,

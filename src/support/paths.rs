@@ -52,17 +52,18 @@ pub(crate) fn join(dir: &str, relative: &str) -> Option<String> {
     if relative.starts_with(['/', '~']) {
         return None;
     }
-    let mut segments: Vec<&str> = dir.split('/').filter(|segment| !segment.is_empty()).collect();
+    let mut path = String::with_capacity(dir.len() + relative.len() + 1);
+    let push = |path: &mut String, segment: &str| path.extend([if path.is_empty() { "" } else { "/" }, segment]);
+    segments(dir).for_each(|segment| push(&mut path, segment));
     for segment in relative.split(['/', '\\']) {
         match segment {
             "" | "." => {}
-            ".." => {
-                segments.pop()?;
-            }
-            _ => segments.push(segment),
+            ".." if path.is_empty() => return None,
+            ".." => path.truncate(parent(&path).len()),
+            _ => push(&mut path, segment),
         }
     }
-    Some(segments.join("/"))
+    Some(path)
 }
 
 /// `path` relative to `dir`, when it is `dir` or lies below it.

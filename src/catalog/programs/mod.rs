@@ -49,6 +49,7 @@ impl Words {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Common {
     utilities: Words,
+    pub(crate) chatter: Words,
     pub(crate) name_suffixes: Words,
     pub(crate) versioned_names: Words,
     pub(crate) package_programs: BTreeMap<String, String>,

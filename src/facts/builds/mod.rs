@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 pub(super) use gradle::Caches as GradleCaches;
 pub(super) use maven::Caches as MavenCaches;
+pub(super) use msbuild::Caches as MsbuildCaches;
 pub(crate) use msbuild::PROJECT_FILES;
 
 use super::apps::Part;

@@ -2,19 +2,35 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::BuildFile;
 use crate::evidence::{Link, Literal};
-use crate::facts::Projects;
+use crate::facts::{Memo, Projects};
 use crate::parse::code::blank;
-use crate::pattern::{Captures, regex};
+use crate::pattern::{Captures, Regex, regex};
 use crate::support::paths;
 
 pub(crate) const PROJECT_FILES: [&str; 3] = ["*.csproj", "*.fsproj", "*.vbproj"];
 
+#[derive(Default)]
+pub(in crate::facts) struct Caches<'a> {
+    imports: Memo<String, Arc<[&'a str]>>,
+    /// The properties that each file reads, in lower case.
+    uses: Memo<&'a str, Arc<HashSet<String>>>,
+    /// By the file, and the project whose properties are filled in.
+    texts: Memo<(&'a str, Option<&'a str>), Arc<str>>,
+    named_projects: Memo<&'a str, Vec<&'a str>>,
+}
+
+fn property_uses() -> &'static Regex {
+    regex!(r"\$\((\w+)\)")
+}
+
 impl<'a> Projects<'a> {
     /// The files that MSBuild evaluates for the project in `dir`, in its order.
     fn msbuild_imports(&self, dir: &str) -> Arc<[&'a str]> {
-        self.msbuild_imports.get(dir.to_owned(), || self.find_imports(dir).into())
+        self.msbuild.imports.get(dir.to_owned(), || self.find_imports(dir).into())
     }
 
     fn find_imports(&self, dir: &str) -> Vec<&'a str> {
@@ -40,7 +56,7 @@ impl<'a> Projects<'a> {
                 .filter(|it| !it.contains(['\n', '$']));
             set.unwrap_or(&found[0]).to_owned()
         };
-        regex!(r"\$\((\w+)\)").replace_all(text, value).into_owned()
+        property_uses().replace_all(text, value).into_owned()
     }
 
     fn add_with_imports(&self, project: &str, file: &'a str, files: &mut Vec<&'a str>, seen: &mut Vec<&'a str>) {
@@ -67,11 +83,24 @@ impl<'a> Projects<'a> {
 
     /// Leaves out central package versions, which reference nothing.
     pub(super) fn msbuild_files(&self, dir: &str) -> Vec<BuildFile<'a>> {
+        let project = self.tree.first(dir, &PROJECT_FILES).map(|path| (path, self.tree.data(path)));
+        let Some((project, data)) = project else { return Vec::new() };
+        let groups = data.select("PropertyGroup");
+        let set: Vec<&str> = groups.iter().flat_map(|it| it.entries()).map(|(name, _)| name.as_str()).collect();
         let effective = |path: &'a str| {
-            let code = self.with_properties(self.tree.first(dir, &PROJECT_FILES).unwrap_or_default(), &self.code(path));
-            let unused =
-                regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>").find_iter(&code);
-            BuildFile { path, text: blank(&code, unused.map(|found| found.range())).into() }
+            let used = self.msbuild.uses.get(path, || {
+                let code = self.code(path);
+                Arc::new(property_uses().captures_iter(&code).map(|it| it[1].to_ascii_lowercase()).collect())
+            });
+            // An import is the same for all projects that set none of its properties.
+            let is_own = set.iter().any(|name| used.contains(&name.to_ascii_lowercase()));
+            let text = self.msbuild.texts.get((path, is_own.then_some(project)), || {
+                let code =
+                    if is_own { self.with_properties(project, &self.code(path)).into() } else { self.code(path) };
+                let unused = regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>");
+                blank(&code, unused.find_iter(&code).map(|found| found.range())).into()
+            });
+            BuildFile { path, text }
         };
         self.msbuild_imports(dir).iter().copied().map(effective).collect()
     }
@@ -103,7 +132,7 @@ impl<'a> Projects<'a> {
 
     /// The directories of the projects that a solution, a solution filter or a project file names.
     pub(crate) fn dotnet_projects_in(&self, file: &'a str) -> Vec<&'a str> {
-        self.named_projects.get(file, || self.find_named_projects(file))
+        self.msbuild.named_projects.get(file, || self.find_named_projects(file))
     }
 
     fn find_named_projects(&self, file: &'a str) -> Vec<&'a str> {

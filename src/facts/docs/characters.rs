@@ -19,10 +19,16 @@ pub(crate) fn as_seen(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let other_spaces = regex!(r"[\p{White_Space}&&[:^ascii:]]");
-    match invisible().replace_all(text, "") {
-        Cow::Borrowed(_) => other_spaces.replace_all(text, " "),
-        Cow::Owned(visible) => Cow::Owned(other_spaces.replace_all(&visible, " ").into_owned()),
+    let mut seen = String::with_capacity(text.len());
+    // Most lines of most pages are ASCII, and a search of those would be wasted.
+    for line in text.split_inclusive('\n') {
+        if line.is_ascii() {
+            seen.push_str(line);
+        } else {
+            seen.push_str(&other_spaces.replace_all(&invisible().replace_all(line, ""), " "));
+        }
     }
+    if seen == text { Cow::Borrowed(text) } else { Cow::Owned(seen) }
 }
 
 #[cfg(test)]

@@ -65,6 +65,7 @@ fn is_among(word: &str, list: &[impl AsRef<str>]) -> bool {
 
 /// The first of `settings` that the words make. `--a` is also made by `--a=true`, and `--a=0` by `--a 0`.
 pub(super) fn setting_among<'s>(words: &[String], settings: &'s [String]) -> Option<&'s str> {
+    words.first()?;
     let is_made = |setting: &&str| match setting.split_once('=') {
         Some((flag, value)) => flag_values(words, &[flag]).contains(&value),
         None => words.iter().any(|word| matches!(word.strip_prefix(*setting), Some("" | "=true"))),
@@ -74,15 +75,22 @@ pub(super) fn setting_among<'s>(words: &[String], settings: &'s [String]) -> Opt
 
 /// The values of any of `flags`, written `--flag value` or `--flag=value`.
 pub(crate) fn flag_values<'w>(words: &'w [String], flags: &[impl AsRef<str>]) -> Vec<&'w str> {
-    let value = |(index, word): (usize, &'w String)| match word.split_once('=') {
-        Some((flag, value)) => is_among(flag, flags).then_some(value),
-        None => words.get(index + 1).filter(|_| is_among(word, flags)).map(String::as_str),
+    let value = |(index, word): (usize, &'w String)| match after_flag(word, flags)? {
+        "" => words.get(index + 1).map(String::as_str),
+        rest => Some(&rest[1..]),
     };
     words.iter().enumerate().filter_map(value).collect()
 }
 
 pub(crate) fn has_flag(words: &[String], flags: &[impl AsRef<str>]) -> bool {
-    words.iter().any(|word| is_among(word.split('=').next().unwrap_or(word), flags))
+    words.iter().any(|word| after_flag(word, flags).is_some())
+}
+
+/// Where a word is one of the flags, what follows that: nothing, or `=` and a value.
+fn after_flag<'w>(word: &'w str, flags: &[impl AsRef<str>]) -> Option<&'w str> {
+    // Most words are told from a flag by the byte at which it would end.
+    let ends_there = |flag: &&str| word.len() == flag.len() || word.as_bytes().get(flag.len()) == Some(&b'=');
+    flags.iter().map(AsRef::as_ref).filter(ends_there).find_map(|flag| word.strip_prefix(flag))
 }
 
 /// The indices of the words that are neither flags nor their values.

@@ -73,7 +73,7 @@ impl<'a> Walker<'_, 'a> {
 
     /// Runs a command substitution. Its output is known for the usual ways of finding a directory or a program.
     fn output(&mut self, block: &[Statement], shell: &Shell<'a>) -> String {
-        let mut inner = Shell { nesting: shell.nesting + 1, ..shell.clone() };
+        let mut inner = Shell { nesting: shell.nesting + 1, is_in_script_file: false, ..shell.clone() };
         let start = self.graph.invocations.len();
         self.block(block, &mut inner);
         let last =

@@ -170,6 +170,10 @@ impl Invocation<'_> {
         chain.into_iter().cloned().collect()
     }
 
+    pub(crate) fn first_link(&self) -> Option<&Link> {
+        self.trail.first()
+    }
+
     pub(crate) fn last_link(&self) -> Option<Link> {
         self.trail.links().next().cloned()
     }
@@ -199,6 +203,13 @@ impl Invocation<'_> {
 
     pub(crate) fn program(&self) -> &str {
         &self.words[0]
+    }
+
+    /// All its words, in a buffer that a pass over the whole graph can use again.
+    pub(crate) fn line<'b>(&self, buffer: &'b mut String) -> &'b str {
+        buffer.clear();
+        self.words.iter().for_each(|word| buffer.extend([word, " "]));
+        &buffer[..buffer.len() - 1]
     }
 
     pub(crate) fn arguments(&self) -> String {
@@ -343,18 +354,21 @@ impl<'a> Facts<'a> {
 
     /// Whether what an invocation runs is there to be run.
     pub(crate) fn resolves(&self, invocation: &Invocation<'a>) -> bool {
-        let dirs = || self.directories_in_reach(&invocation.directory);
         match invocation.kind {
             Kind::Dangling => false,
-            Kind::Utility | Kind::Task | Kind::Script => true,
-            Kind::Program if invocation.fetched => true,
-            Kind::Program if invocation.tools.is_empty() => {
-                self.provider(&dirs(), &[invocation.program(), &format!("*/{}", invocation.program())]).is_some()
+            Kind::Program if !invocation.fetched && !invocation.tools.iter().any(|tool| tool.toolchain) => {
+                let key = (Arc::clone(&invocation.words), invocation.directory.clone());
+                self.resolving.get(key, || self.is_provided(invocation))
             }
-            Kind::Program => invocation.tools.iter().any(|&tool| {
-                let key = || (invocation.directory.clone(), tool.id.as_str());
-                tool.toolchain || self.tools_at_hand.get(key(), || self.tool_source(&dirs(), tool).is_some())
-            }),
+            _ => true,
         }
+    }
+
+    fn is_provided(&self, invocation: &Invocation<'a>) -> bool {
+        let (dirs, program) = (self.directories_in_reach(&invocation.directory), invocation.program());
+        if invocation.tools.is_empty() {
+            return self.provider(&dirs, &[program, &format!("*/{program}")]).is_some();
+        }
+        invocation.tools.iter().any(|tool| self.tool_source(&dirs, tool).is_some())
     }
 }

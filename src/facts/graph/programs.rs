@@ -30,18 +30,16 @@ pub(super) fn program_name(written: &str) -> &str {
 
 /// How many operands the command pattern takes up, if the words match it.
 pub(super) fn matched_length(pattern: &str, words: &[String], tool: &Tool) -> Option<usize> {
-    let second = pattern.split(' ').nth(1).filter(|word| !word.starts_with('-'));
-    if second.is_some_and(|verb| !words.iter().any(|word| wildcard(verb, word))) {
+    let Some(space) = pattern.bytes().position(|it| it == b' ') else { return (pattern == words[0]).then_some(0) };
+    let second = pattern[space + 1..].split_ascii_whitespace().next().filter(|word| !word.starts_with('-'));
+    if pattern[..space] != words[0] || second.is_some_and(|verb| !words.iter().any(|word| wildcard(verb, word))) {
         return None;
-    }
-    if !pattern.contains(' ') {
-        return (pattern == words[0]).then_some(0);
     }
     let (flags, verbs): (Vec<&str>, Vec<&str>) = pattern.split(' ').partition(|word| word.starts_with('-'));
     let given = CommandLine::of_tool(words, tool).operands;
-    let matches = verbs.first() == Some(&words[0].as_str())
-        && verbs[1..].iter().enumerate().all(|(index, verb)| given.get(index).is_some_and(|word| wildcard(verb, word)))
-        && flags.iter().all(|flag| has_flag(words, &[flag]));
+    let matches =
+        verbs[1..].iter().enumerate().all(|(index, verb)| given.get(index).is_some_and(|word| wildcard(verb, word)))
+            && flags.iter().all(|flag| has_flag(words, &[flag]));
     matches.then(|| verbs.len() - 1)
 }
 

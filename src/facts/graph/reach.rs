@@ -72,17 +72,22 @@ impl<'a> Facts<'a> {
             }
             Reach::Paths => paths_cover(self.targets(invocation, tool).to_vec(), part),
             Reach::Modules => part.roots.iter().any(|root| {
-                let is_member =
-                    self.workspaces().iter().any(|it| it.stack.id == part.stack_id() && it.members.contains(root));
-                // Where no member could be read, the build is taken to include all that lies below it.
                 *root == invocation.directory
                     || (paths::is_within(root, &invocation.directory)
-                        && (is_member || self.workspace_around(root, part.stack_id()).is_none()))
+                        && self.is_built_from_above(root, part.stack_id()))
             }),
             Reach::Cargo => self.cargo_covers(invocation, part),
             Reach::Go => self.go_covers(invocation, tool, part),
             Reach::Dotnet => self.dotnet_covers(invocation, part),
             Reach::Tsconfig => !self.typescript_projects(invocation, part).is_empty(),
+        })
+    }
+
+    fn is_built_from_above(&self, root: &'a str, stack: &'a str) -> bool {
+        self.built_from_above.get((root, stack), || {
+            let is_member = self.workspaces().iter().any(|it| it.stack.id == stack && it.members.contains(root));
+            // Where no member could be read, the build is taken to include all that lies below it.
+            is_member || self.workspace_around(root, stack).is_none()
         })
     }
 

@@ -88,7 +88,7 @@ impl<'a> Walker<'_, 'a> {
         if is_opaque || !self.is_new_call(call, &shell.failure) {
             return;
         }
-        let mut inner = Shell { script: path, ..shell.called(arguments) };
+        let mut inner = Shell { script: path, is_in_script_file: true, ..shell.called(arguments) };
         if matches!(paths::extension(path), "ps1" | "cmd" | "bat") {
             let options = if paths::extension(path) == "ps1" { ShellOptions::POWERSHELL } else { ShellOptions::CMD };
             self.run_text(&ShellText::new(path, 1, &self.facts.code(path)).in_shell(options), &mut inner);
@@ -101,8 +101,10 @@ impl<'a> Walker<'_, 'a> {
             let language = self.facts.catalog.language_of(path).map(|_| paths::extension(path));
             self.graph.invocations[start].language =
                 shell.language.or(language.filter(|it| !matches!(*it, "tcl" | "pl" | "py" | "lua")));
-            for command in embedded::commands(path, &self.facts.code(path)) {
-                self.run_text(&command, &mut inner.clone());
+            for command in
+                self.caches.embedded.get(path, || embedded::commands(path, &self.facts.code(path)).into()).iter()
+            {
+                self.run_text(command, &mut inner.clone());
             }
         }
         let verb = arguments.and_then(<[String]>::first).filter(|it| super::purpose_of(it).is_some());

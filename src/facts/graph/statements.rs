@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::failure::always_succeeds;
 use super::is_unknown;
 use super::walker::{Function, Shell, Walker};
-use crate::parse::shell::{Assignment, Block, Command, Connector, Statement, Word};
+use crate::catalog::grammar;
+use crate::evidence::shorten;
+use crate::parse::shell::{Assignment, Block, Command, Connector, Part, Statement, Word, literal};
 use crate::pattern::{regex, wildcard};
 
 const MAX_LOOP_ITEMS: usize = 1000;
@@ -38,7 +40,9 @@ impl<'a> Walker<'_, 'a> {
         }
         match statement {
             Statement::Command(command) => {
-                self.command(command, shell);
+                if !is_chatter(command, shell) {
+                    self.command(command, shell);
+                }
                 return match command.program() {
                     Some("exit" | "return") => Ending::Leaves,
                     Some("exec") if replaces_the_shell(command) => Ending::Leaves,
@@ -79,7 +83,7 @@ impl<'a> Walker<'_, 'a> {
         if *appends {
             words.splice(..0, shell.variables.get(name).map(str::to_owned));
         }
-        shell.variables.set(name, crate::evidence::shorten(&words.join(" "), 20_000));
+        shell.variables.set(name, within_limit(words.join(" ")));
     }
 
     fn list(&mut self, items: &[(Connector, Statement)], shell: &mut Shell<'a>) -> Ending {
@@ -127,7 +131,7 @@ impl<'a> Walker<'_, 'a> {
     fn lockfile_test(&mut self, condition: &[Statement], shell: &Shell<'a>) -> Option<Ending> {
         let [Statement::Command(command)] = condition else { return None };
         let [_, flag, file] = &command.words[..] else { return None };
-        let asks_for_a_file = matches!(crate::parse::shell::literal(flag), Some("-f" | "-e" | "-s"));
+        let asks_for_a_file = matches!(literal(flag), Some("-f" | "-e" | "-s"));
         if command.program() != Some("test") || !asks_for_a_file {
             return None;
         }
@@ -167,8 +171,39 @@ impl<'a> Walker<'_, 'a> {
     }
 }
 
+/// Half of the commands of a long script only print a message or steer the shell, and nothing asks about those.
+fn is_chatter(command: &Command, shell: &Shell<'_>) -> bool {
+    let Some(program) = command.program().filter(|it| grammar().common.chatter.has(it)) else { return false };
+    let is_no_file = |target: &Word| literal(target).is_some_and(|it| matches!(it, "1" | "2" | "/dev/null"));
+    shell.is_in_script_file
+        && !shell.functions.contains_key(program)
+        && command.environment.is_empty()
+        && command.redirects.iter().all(is_no_file)
+        && !command.words.iter().any(starts_a_command)
+}
+
+fn starts_a_command(word: &Word) -> bool {
+    word.iter().any(|part| match part {
+        Part::Literal(_) => false,
+        Part::Variable { operand, .. } => starts_a_command(operand),
+        Part::Output(_) => true,
+    })
+}
+
 /// With only redirections, or with a variable that may be empty, `exec` lets the script go on.
 fn replaces_the_shell(exec: &Command) -> bool {
-    let program = exec.words.get(1).and_then(crate::parse::shell::literal);
+    let program = exec.words.get(1).and_then(literal);
     program.is_some_and(|it| it.starts_with(|first: char| first.is_alphabetic() || matches!(first, '.' | '/')))
+}
+
+/// A list that grows in a loop loses its last words, which leaves no credential cut in two.
+fn within_limit(mut value: String) -> String {
+    const MAX_BYTES: usize = 20_000;
+    if value.len() > MAX_BYTES {
+        let Some(end) = memchr::memrchr(b' ', &value.as_bytes()[..MAX_BYTES]) else {
+            return shorten(&value, MAX_BYTES);
+        };
+        value.truncate(end);
+    }
+    value
 }

@@ -45,6 +45,14 @@ impl<'a> Trail<'a> {
 
     /// The last link first.
     pub(super) fn links(&self) -> impl Iterator<Item = &Link> {
-        std::iter::successors(self.0.as_deref(), |(_, before)| before.0.as_deref()).map(|(stop, _)| stop.link())
+        self.stops().map(Stop::link)
+    }
+
+    pub(super) fn first(&self) -> Option<&Link> {
+        self.stops().last().map(Stop::link)
+    }
+
+    fn stops(&self) -> impl Iterator<Item = &Stop<'a>> {
+        std::iter::successors(self.0.as_deref(), |(_, before)| before.0.as_deref()).map(|(stop, _)| stop)
     }
 }

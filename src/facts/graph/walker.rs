@@ -29,6 +29,8 @@ pub(super) struct WalkCaches<'a> {
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
     losses: Memo<(Vec<Arc<str>>, ShellOptions), Arc<Losses>>,
+    /// The commands that each script in another language starts.
+    pub(super) embedded: Memo<&'a str, Arc<[ShellText<'a>]>>,
     pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
     /// The pieces of each PowerShell file that is sourced, and the words of each that sources one.
     pub(super) libraries: Memo<&'a str, Arc<[super::windows::Piece]>>,
@@ -82,6 +84,8 @@ pub(super) struct Shell<'a> {
     pub(super) source: Arc<str>,
     /// The script that `$0` names.
     pub(super) script: &'a str,
+    /// Whether the running text is that of a script file, and its output is not taken by `$(…)`.
+    pub(super) is_in_script_file: bool,
     pub(super) trail: Trail<'a>,
     pub(super) depth: usize,
     /// Like `depth`, with wrappers and functions counted too.
@@ -123,6 +127,7 @@ impl<'a> Shell<'a> {
             fetched: false,
             functions: Arc::default(),
             interpreter: None,
+            is_in_script_file: false,
             ..self.clone()
         }
     }

@@ -1,6 +1,6 @@
 //! PowerShell and cmd. Their plain command lines read as shell, and they end with the status of their last program.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
@@ -13,7 +13,6 @@ use crate::parse::text::logical_lines;
 use crate::pattern::regex;
 
 /// What stands between two of `;`, `{`, `}` and the end of a line.
-#[derive(Clone)]
 pub(super) struct Piece {
     /// An index into the scripts, and the row in that one.
     script: usize,
@@ -23,6 +22,16 @@ pub(super) struct Piece {
     is_wrapped: bool,
     /// The function or class that it is part of, in lower case.
     function: Option<String>,
+    /// A library's pieces run once for each script that sources it.
+    names: OnceLock<HashSet<String>>,
+    meaning: OnceLock<Meaning>,
+}
+
+struct Meaning {
+    /// A variable and its literal value.
+    sets: Option<(String, String)>,
+    /// As shell text, and whether it looks at its own status.
+    command: Option<(String, bool)>,
 }
 
 fn is_keyword(text: &str) -> bool {
@@ -47,6 +56,8 @@ fn pieces(index: usize, script: &str) -> Vec<Piece> {
                     text: text.to_owned(),
                     is_wrapped: blocks.iter().any(|(is_wrapper, _)| *is_wrapper),
                     function: blocks.iter().find_map(|(_, function)| function.clone()),
+                    names: OnceLock::new(),
+                    meaning: OnceLock::new(),
                 });
             }
             if after.starts_with('{') {
@@ -63,8 +74,12 @@ fn pieces(index: usize, script: &str) -> Vec<Piece> {
     pieces
 }
 
-fn names_in(code: &str) -> impl Iterator<Item = String> {
-    code.split(|it: char| !(it.is_alphanumeric() || it == '-' || it == '_')).map(str::to_ascii_lowercase)
+/// In lower case.
+fn names_in(code: &str) -> HashSet<String> {
+    let code = code.to_ascii_lowercase();
+    let names: HashSet<&str> =
+        code.split(|it: char| !(it.is_alphanumeric() || it == '-' || it == '_')).filter(|it| !it.is_empty()).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 /// Cmdlets and the commands that the shell has built in leave the last program's status alone.
@@ -84,7 +99,7 @@ fn runs_nothing(text: &str) -> bool {
 }
 
 /// Whether another program replaces the status before anything has looked at it.
-fn is_overwritten(later: &[Piece]) -> bool {
+fn is_overwritten(later: &[&Piece]) -> bool {
     // A function or another branch does not run after it.
     let settles =
         regex!(r"(?i)LastExitCode|errorlevel|\$\?|^(?:else|elseif|function|catch)\b|^(?:Assert|Confirm|Check)-");
@@ -98,63 +113,66 @@ impl<'a> Walker<'_, 'a> {
     pub(super) fn run_windows_texts(&mut self, scripts: &[ShellText<'a>], shell: &mut Shell<'a>) {
         let split = || scripts.iter().enumerate().flat_map(|(index, it)| pieces(index, &it.text)).collect();
         let pieces = self.caches.pieces.get(scripts.iter().map(|it| it.text.clone()).collect(), split);
-        self.run_pieces(scripts, &pieces, shell);
+        self.run_pieces(scripts, &Vec::from_iter(pieces.iter()), shell);
     }
 
     /// Such a file is a library. Of its functions, those count that the running script names, and what those name.
     pub(super) fn source_powershell(&mut self, path: &'a str, caller: &'a str, shell: &mut Shell<'a>) {
         let all = self.caches.libraries.get(path, || pieces(0, &self.facts.code(path)).into());
-        let named = self.caches.names.get(caller, || Arc::new(names_in(&self.facts.code(caller)).collect()));
+        let named = self.caches.names.get(caller, || Arc::new(names_in(&self.facts.code(caller))));
         let (mut reached, mut is_taken) = (HashSet::default(), vec![false; all.len()]);
         loop {
             let before = reached.len();
             for (piece, is_taken) in all.iter().zip(&mut is_taken).filter(|(_, is_taken)| !**is_taken) {
                 *is_taken = piece.function.as_ref().is_none_or(|it| named.contains(it) || reached.contains(it));
-                if *is_taken && !is_keyword(&piece.text) {
-                    reached.extend(names_in(&piece.text));
+                if *is_taken {
+                    let names = || if is_keyword(&piece.text) { HashSet::default() } else { names_in(&piece.text) };
+                    reached.extend(piece.names.get_or_init(names));
                 }
             }
             if reached.len() == before {
                 break;
             }
         }
-        let taken: Vec<Piece> =
-            all.iter().zip(is_taken).filter(|(_, is_taken)| *is_taken).map(|(it, _)| it.clone()).collect();
+        let taken: Vec<&Piece> = all.iter().zip(is_taken).filter(|(_, is_taken)| *is_taken).map(|(it, _)| it).collect();
         self.run_pieces(&[ShellText::new(path, 1, "")], &taken, shell);
     }
 
-    fn run_pieces(&mut self, scripts: &[ShellText<'a>], pieces: &[Piece], shell: &mut Shell<'a>) {
+    fn run_pieces(&mut self, scripts: &[ShellText<'a>], pieces: &[&Piece], shell: &mut Shell<'a>) {
         let preference = regex!(r"(?i)PSNativeCommandUseErrorActionPreference\s*=\s*\$true");
         let stops_on_failure = scripts.iter().any(|script| preference.is_match(&script.text));
         let outer = shell.failure.clone();
         for (index, piece) in pieces.iter().enumerate() {
-            if let Some(literal) =
-                regex!(r#"^(?:\[\w+\])?\$(?:env:)?(\w+)\s*=\s*["']([^"']*)["']"#).captures(&piece.text)
-            {
-                shell.variables.set(&literal[1], literal[2].to_owned());
+            let Meaning { sets, command } = piece.meaning.get_or_init(|| self.meaning_of(&piece.text));
+            if let Some((name, value)) = sets {
+                shell.variables.set(name, value.clone());
             }
-            let mut text =
-                regex!(r"^(?:call |\$\w+\s*=\s*&?\s*)").replace(&piece.text, "").replace("$dotnet", "dotnet");
-            let mut is_checked =
-                stops_on_failure || piece.is_wrapped || regex!(r"\|\|\s*(?:exit|throw|goto)").is_match(&text);
-            // Scripts wrap a tool in a function named `Invoke-Tool`, to check its exit code.
-            let wrapped =
-                regex!(r"^Invoke-(\w+)( .*)").captures(&text).map(|it| (it[1].to_ascii_lowercase(), it[2].to_owned()));
-            if let Some((tool, rest)) = wrapped.filter(|(tool, _)| self.is_known_program(tool)) {
-                (text, is_checked) = (tool + &rest, true);
-            }
-            if !regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text) || is_keyword(&text) || runs_nothing(&text) {
-                continue;
-            }
+            let Some((text, checks_itself)) = command else { continue };
+            let is_checked = stops_on_failure || piece.is_wrapped || *checks_itself;
             let script = &scripts[piece.script];
             let line = script.line + piece.row;
             let is_lost = !is_checked && is_overwritten(&pieces[index + 1..]);
             let place = Location { path: script.path.to_owned(), line };
             shell.failure =
                 outer.lost(script.loss.clone()).lost(is_lost.then_some(Loss { cause: LossCause::GoesOn, place }));
-            let text = regex!(r"\|\|\s*(?:exit|throw|goto).*").replace(&text, "");
-            self.run_text(&ShellText::new(script.path, line, &text).in_shell(ShellOptions::STRICT), shell);
+            self.run_text(&ShellText::new(script.path, line, text).in_shell(ShellOptions::STRICT), shell);
         }
         shell.failure = outer;
+    }
+
+    fn meaning_of(&self, piece: &str) -> Meaning {
+        let literal = regex!(r#"^(?:\[\w+\])?\$(?:env:)?(\w+)\s*=\s*["']([^"']*)["']"#).captures(piece);
+        let sets = literal.map(|it| (it[1].to_owned(), it[2].to_owned()));
+        let mut text = regex!(r"^(?:call |\$\w+\s*=\s*&?\s*)").replace(piece, "").replace("$dotnet", "dotnet");
+        let gives_up = regex!(r"\|\|\s*(?:exit|throw|goto).*");
+        let mut checks_itself = gives_up.is_match(&text);
+        // Scripts wrap a tool in a function named `Invoke-Tool`, to check its exit code.
+        let wrapped =
+            regex!(r"^Invoke-(\w+)( .*)").captures(&text).map(|it| (it[1].to_ascii_lowercase(), it[2].to_owned()));
+        if let Some((tool, rest)) = wrapped.filter(|(tool, _)| self.is_known_program(tool)) {
+            (text, checks_itself) = (tool + &rest, true);
+        }
+        let runs = regex!(r"^[\w.][\w./\\-]*(?:\s|$)").is_match(&text) && !is_keyword(&text) && !runs_nothing(&text);
+        Meaning { sets, command: runs.then(|| (gives_up.replace(&text, "").into_owned(), checks_itself)) }
     }
 }

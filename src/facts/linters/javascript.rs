@@ -1,17 +1,39 @@
 //! ESLint, oxlint and Biome.
 
+use std::sync::Arc;
+
 use super::{RuleState, stated};
 use crate::evidence::Link;
-use crate::facts::Facts;
-use crate::facts::apps::Part;
-use crate::parse::Node;
-use crate::pattern::{PathSet, has_word, regex, wildcard};
+use crate::facts::apps::{Part, PartKey};
+use crate::facts::{Facts, Memo};
+use crate::parse::text::line_at;
+use crate::parse::{Format, Node};
+use crate::pattern::{Match, PathSet, has_word, regex, wildcard};
 use crate::support::paths;
 
 const MAX_CONFIGS: usize = 50;
 const SUFFIXES: [&str; 10] =
     ["", ".js", ".mjs", ".cjs", ".ts", ".mts", ".json", "/index.js", "/index.mjs", "/index.ts"];
 const ESLINT_TOOLS: [&str; 4] = ["eslint", "oxlint", "vp-lint", "xo"];
+
+/// What a file imports or extends, each with its file where that is committed.
+type Bases<'a> = Arc<[(Link, Option<&'a str>)]>;
+
+/// Many apps share their configurations.
+#[derive(Default)]
+pub(in crate::facts) struct Caches<'a> {
+    configs: Memo<PartKey<'a>, (Vec<&'a str>, Vec<Link>)>,
+    bases: Memo<&'a str, Bases<'a>>,
+    /// By the file and the rule.
+    settings: Memo<(&'a str, String), Arc<[RuleSetting]>>,
+}
+
+struct RuleSetting {
+    name: String,
+    value: Node,
+    /// The `files` of its block.
+    files: Node,
+}
 
 /// The configuration files that apply to a part, those that it builds on first, and the presets that they name.
 fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<Link>) {
@@ -39,31 +61,56 @@ fn eslint_configs<'a>(facts: &Facts<'a>, part: &Part<'a>) -> (Vec<&'a str>, Vec<
     }
     let (mut presets, mut next) = (Vec::new(), 0);
     while let Some(&config) = pending.get(next).filter(|_| next < MAX_CONFIGS) {
-        let (data, code) = (facts.tree.data(config), facts.code(config));
-        let imports = regex!(r#"(?:\bfrom|\brequire(?:\.resolve)?\(|\bimport\()\s*['"]([^'"]+)"#)
-            .captures_iter(&code)
-            .filter_map(|it| it.get(1));
-        let mut named: Vec<Link> =
-            imports.map(|it| Link::new(config, crate::parse::text::line_at(&code, it.start()), it.as_str())).collect();
-        named.extend(
-            data.select("**.extends")
-                .into_iter()
-                .flat_map(Node::scalars)
-                .map(|it| Link::new(config, it.line, it.str())),
-        );
-        for link in named {
-            let as_package = link.text.split_once('/').map(|(scope, rest)| format!("{scope}/eslint-config-{rest}"));
-            let spellings = [Some(link.text.clone()), Some(format!("eslint-config-{}", link.text)), as_package];
-            match spellings.iter().flatten().find_map(|it| facts.resolve_module(config, it, &SUFFIXES)) {
-                Some(file) if !pending.contains(&file) => pending.push(file),
+        for (link, file) in facts.eslint.bases.get(config, || bases_of(facts, config)).iter() {
+            match file {
+                Some(file) if !pending.contains(file) => pending.push(file),
                 Some(_) => {}
-                None => presets.push(link),
+                None => presets.push(link.clone()),
             }
         }
         next += 1;
     }
     pending.reverse();
     (pending, presets)
+}
+
+/// A configuration may import a whole plugin, whose sources are slow to parse and have none of the wanted keys.
+fn data_with(facts: &Facts<'_>, config: &str, may_have_it: impl Fn(&str) -> bool) -> Option<Arc<Node>> {
+    let is_module = Format::of(config, "") == Some(Format::JavaScript);
+    (!is_module || may_have_it(&facts.tree.text(config))).then(|| facts.tree.data(config))
+}
+
+fn bases_of<'a>(facts: &Facts<'a>, config: &'a str) -> Bases<'a> {
+    let code = facts.code(config);
+    let imports = regex!(r#"(?:\bfrom|\brequire(?:\.resolve)?\(|\bimport\()\s*['"]([^'"]+)"#).captures_iter(&code);
+    let link = |it: Match<'_>| Link::new(config, line_at(&code, it.start()), it.as_str());
+    let mut named: Vec<Link> = imports.filter_map(|it| it.get(1)).map(link).collect();
+    if let Some(data) = data_with(facts, config, |text| regex!(r#"extends['"]?\s*:"#).is_match(text)) {
+        let extended = data.select("**.extends").into_iter().flat_map(Node::scalars);
+        named.extend(extended.map(|it| Link::new(config, it.line, it.str())));
+    }
+    let resolved = |link: Link| {
+        let as_package = link.text.split_once('/').map(|(scope, rest)| format!("{scope}/eslint-config-{rest}"));
+        let spellings = [Some(link.text.clone()), Some(format!("eslint-config-{}", link.text)), as_package];
+        let file = spellings.iter().flatten().find_map(|it| facts.resolve_module(config, it, &SUFFIXES));
+        (link, file)
+    };
+    named.into_iter().map(resolved).collect()
+}
+
+fn is_rule(rule: &str, name: &str) -> bool {
+    wildcard(rule, name) || name.match_indices('/').any(|(at, _)| wildcard(rule, &name[at + 1..]))
+}
+
+fn settings_of(facts: &Facts<'_>, config: &str, rule: &str) -> Arc<[RuleSetting]> {
+    let data = data_with(facts, config, |text| text.contains("rules") && rule.split('*').all(|it| text.contains(it)));
+    let mut found = Vec::new();
+    for block in data.iter().flat_map(|data| data.select("**")) {
+        for (name, value) in block["rules"].entries().iter().filter(|(name, _)| is_rule(rule, name)) {
+            found.push(RuleSetting { name: name.clone(), value: value.clone(), files: block["files"].clone() });
+        }
+    }
+    found.into()
 }
 
 fn resolves<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str) -> bool {
@@ -93,7 +140,7 @@ pub(crate) fn eslint_setting<'a>(
     part: &Part<'a>,
     rule: &str,
 ) -> Option<Result<(Link, Vec<Node>), Link>> {
-    let (configs, mut presets) = facts.eslint_configs.get(part.key(), || eslint_configs(facts, part));
+    let (configs, mut presets) = facts.eslint.configs.get(part.key(), || eslint_configs(facts, part));
     let used = facts.in_use(part, &ESLINT_TOOLS, configs.last().map(|path| Link::new(path, 1, "")))?;
     presets.extend(
         facts
@@ -105,22 +152,18 @@ pub(crate) fn eslint_setting<'a>(
     let preset = presets.into_iter().find(|preset| facts.preset_enables(part, &preset.text, rule) == Some(true));
     let mut state = preset.map(|link| (link, Vec::new())).ok_or(used);
     for config in configs {
-        let data = facts.tree.data(config);
-        let blocks = data.select("**").into_iter().filter(|block| block["rules"].is_map());
-        for block in blocks {
-            let is_it = |name: &str| wildcard(rule, name) || wildcard(&format!("*/{rule}"), name);
-            for (name, value) in block["rules"].entries().iter().filter(|(name, _)| is_it(name)) {
-                let link = Link::new(config, value.line, name);
-                if !matches!(value.items().first().map_or("off", Node::str), "off" | "0" | "allow" | "OFF") {
-                    state = Ok(state.map_or_else(
-                        |_| (link, vec![value.clone()]),
-                        |(first, values)| (first, [values, vec![value.clone()]].concat()),
-                    ));
-                } else if state.as_ref().is_ok_and(|(on, _)| on.text == *name || !is_it(&on.text))
-                    && applies_to_all(config, &block["files"], part)
-                {
-                    state = Err(link);
-                }
+        let settings = facts.eslint.settings.get((config, rule.to_owned()), || settings_of(facts, config, rule));
+        for RuleSetting { name, value, files } in settings.iter() {
+            let link = Link::new(config, value.line, name);
+            if !matches!(value.items().first().map_or("off", Node::str), "off" | "0" | "allow" | "OFF") {
+                state = Ok(state.map_or_else(
+                    |_| (link, vec![value.clone()]),
+                    |(first, values)| (first, [values, vec![value.clone()]].concat()),
+                ));
+            } else if state.as_ref().is_ok_and(|(on, _)| on.text == *name || !is_rule(rule, &on.text))
+                && applies_to_all(config, files, part)
+            {
+                state = Err(link);
             }
         }
     }

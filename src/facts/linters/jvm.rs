@@ -4,6 +4,7 @@ use super::{RuleState, by_default, stated};
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::Part;
+use crate::parse::Node;
 use crate::pattern::{any_wildcard, regex, wildcard};
 use crate::support::paths;
 
@@ -31,19 +32,10 @@ pub(super) fn checkstyle<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> 
     let used = used.or_else(|| goal(facts, part, "checkstyle"))?;
     let mut own = configs(facts, part, &["xml"], &["config/checkstyle/checkstyle.xml"]);
     own.retain(|path| facts.tree.text(path).contains("Checker"));
-    for &path in &own {
-        let data = facts.tree.data(path);
-        let is_ignored = |module: &&crate::parse::Node| {
-            module.select("property").iter().any(|it| it["@name"].str() == "severity" && it["@value"].str() == "ignore")
-        };
-        let name = |module: &crate::parse::Node| {
-            module["@name"].str().rsplit('.').next().unwrap_or_default().trim_end_matches("Check").to_owned()
-        };
-        if let Some(module) =
-            data.select("**.module").into_iter().find(|it| wildcard(rule, &name(it)) && !is_ignored(it))
-        {
-            return Some(Ok(Link::new(path, module.line, name(module))));
-        }
+    let in_file =
+        |&path: &&'a str| facts.checkstyle_modules.get((path, rule.to_owned()), || module_in(facts, path, rule));
+    if let Some(link) = own.iter().find_map(in_file) {
+        return Some(Ok(link));
     }
     let is_google = facts.in_build(part, regex!(r"google_checks")).is_some();
     let is_sun = !facts.maven_poms(part.roots[0]).is_empty()
@@ -62,6 +54,17 @@ pub(super) fn checkstyle<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> 
     ))
 }
 
+/// Where a Checkstyle file turns a rule on.
+fn module_in(facts: &Facts<'_>, path: &str, rule: &str) -> Option<Link> {
+    let is_ignored = |module: &Node| {
+        module.select("property").iter().any(|it| it["@name"].str() == "severity" && it["@value"].str() == "ignore")
+    };
+    facts.tree.data(path).select("**.module").into_iter().find_map(|module| {
+        let name = module["@name"].str().rsplit('.').next().unwrap_or_default().trim_end_matches("Check");
+        (wildcard(rule, name) && !is_ignored(module)).then(|| Link::new(path, module.line, name))
+    })
+}
+
 /// A rule is written `category/Name`.
 pub(super) fn pmd<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
     let used = facts
@@ -73,7 +76,7 @@ pub(super) fn pmd<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSta
     own.retain(|path| facts.tree.text(path).contains("<ruleset"));
     for &path in &own {
         let data = facts.tree.data(path);
-        let takes_in = |it: &&crate::parse::Node| {
+        let takes_in = |it: &&Node| {
             let is_excluded = it.select("exclude.@name").iter().any(|it| it.str() == name);
             paths::name(it["@ref"].str()) == name || (wildcard(&whole, it["@ref"].str()) && !is_excluded)
         };

@@ -1,40 +1,55 @@
 //! ruff, flake8 and pylint.
 
+use std::sync::Arc;
+
 use super::{RuleState, by_default, stated};
 use crate::evidence::{Link, Literal};
-use crate::facts::Facts;
 use crate::facts::apps::Part;
 use crate::facts::graph::flag_values;
+use crate::facts::{Facts, Memo};
 use crate::parse::Node;
 use crate::support::paths;
 
 const MAX_EXTENDS: usize = 20;
 
+/// A file, with the part of it that is a tool's.
+type Layer<'a> = (&'a str, Arc<Node>);
+
+/// Many apps share one file.
+#[derive(Default)]
+pub(in crate::facts) struct Caches<'a> {
+    sections: Memo<(&'a str, &'a str), Option<Arc<Node>>>,
+    ruff_layers: Memo<&'a str, Vec<Layer<'a>>>,
+}
+
 /// The file that a tool reads for the part, with the sections that are the tool's. `None` where those are empty.
-fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str) -> Option<(&'a str, Node)> {
+fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str) -> Option<Layer<'a>> {
     let (path, file) = facts.settings_file(tool, &part.upward())?;
-    let data = facts.tree.data(path);
-    let sections = data.select(file.section.as_deref().unwrap_or_default());
-    let found: Vec<Node> = sections.into_iter().filter(|section| section.has_content()).cloned().collect();
-    Some((path, Node::new(found.first()?.line, crate::parse::Value::List(found))))
+    let key = file.section.as_deref().unwrap_or_default();
+    let sections = facts.python_lints.sections.get((path, key), || {
+        let data = facts.tree.data(path);
+        let found: Vec<Node> = data.select(key).into_iter().filter(|section| section.has_content()).cloned().collect();
+        Some(Arc::new(Node::new(found.first()?.line, crate::parse::Value::List(found))))
+    });
+    Some((path, sections?))
 }
 
 /// Ruff's settings for a part, each with its file: the nearest first, then those that it extends.
-pub(crate) fn ruff_layers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(&'a str, Node)> {
+pub(crate) fn ruff_layers<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<Layer<'a>> {
     let read = |path: &'a str| {
         let data = facts.tree.data(path);
-        (path, if path.ends_with("pyproject.toml") { data["tool"]["ruff"].clone() } else { (*data).clone() })
+        (path, if path.ends_with("pyproject.toml") { Arc::new(data["tool"]["ruff"].clone()) } else { data })
     };
     let nearest = || settings(facts, part, "ruff").map(|(path, _)| path);
-    let first = facts.settings_named(part, "ruff").or_else(nearest).map(read);
-    let extended =
-        |(path, node): &(&'a str, Node)| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
-    std::iter::successors(first, extended).take(MAX_EXTENDS).collect()
+    let Some(first) = facts.settings_named(part, "ruff").or_else(nearest) else { return Vec::new() };
+    let extended = |(path, node): &Layer<'a>| facts.tree.file_at(paths::parent(path), node["extend"].text()?).map(read);
+    let layers = || std::iter::successors(Some(read(first)), extended).take(MAX_EXTENDS).collect();
+    facts.python_lints.ruff_layers.get(first, layers)
 }
 
 /// How specific a selector is, if it takes in the rule: `C9` does `C901`, but `C4` does not, nor `F` `FIX001`.
 fn specificity(selector: &str, rule: &str) -> Option<usize> {
-    let letters = |code: &str| code.trim_end_matches(|it: char| it.is_ascii_digit()).to_owned();
+    let letters = |code: &str| code.trim_end_matches(|it: char| it.is_ascii_digit()).len();
     let is_prefix = rule.starts_with(selector) && (letters(selector) == letters(rule) || selector == "PL");
     if selector == "ALL" { Some(0) } else { is_prefix.then_some(selector.len()) }
 }
@@ -82,7 +97,7 @@ pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSt
 pub(super) fn flake8<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {
     let found = settings(facts, part, "flake8");
     let used = facts.in_use(part, &["flake8"], found.as_ref().map(|(path, node)| Link::new(path, node.line, "")))?;
-    let (path, node) = found.unwrap_or(("", Node::absent().clone()));
+    let (path, node) = found.unwrap_or(("", Arc::new(Node::absent().clone())));
     let plugin = |names: &[&str]| {
         facts.provider(&part.upward(), names).or_else(|| {
             let hooks = facts.config_of(part, &crate::facts::tasks::hooks::PRE_COMMIT_FILES)?;

@@ -154,17 +154,17 @@ impl<'a> Declarations<'a> {
     /// Hooks that are a committed script or a line in package.json.
     pub(crate) fn script_hooks(&self, dir: &str) -> Vec<Hook<'a>> {
         let mut hooks = Vec::new();
+        let folders = [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
+        let folders: Vec<&str> = folders.iter().filter_map(|it| self.tree.directory(&paths::child(dir, it))).collect();
+        let manifest = self.tree.file_at(dir, "package.json").map(|path| (path, self.tree.data(path)));
         for stage in GIT_HOOKS {
-            let folders =
-                [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
-            for path in folders.iter().filter_map(|folder| self.tree.file_at(dir, &format!("{folder}/{stage}"))) {
+            for path in folders.iter().filter_map(|folder| self.tree.file_at(folder, stage)) {
                 // husky starts its scripts with `sh -e`, whatever their first line says.
                 let interpreter = if paths::name(paths::parent(path)) == ".husky" { "sh -e " } else { "" };
                 let command = format!("{interpreter}{}", shell::quote(&paths::child(ROOT, path)));
                 hooks.push(Hook::new(stage, ShellText::new(path, 1, &command), dir));
             }
-            if let Some(manifest) = self.tree.file_at(dir, "package.json") {
-                let data = self.tree.data(manifest);
+            if let Some((manifest, data)) = &manifest {
                 let lines =
                     ["husky.hooks", "simple-git-hooks", "gitHooks"].into_iter().flat_map(|key| data.select(key));
                 hooks.extend(

@@ -48,17 +48,22 @@ fn tox_toml(table: &Node, file: &mut TaskFile<'_>) {
 /// A line of `commands`. `lint: flake8` runs only in environments with that factor.
 struct Command<'a> {
     /// It runs where the name has all the factors of one of these.
-    conditions: Vec<String>,
+    conditions: Vec<Vec<Factor>>,
     script: ShellText<'a>,
+}
+
+struct Factor {
+    name: String,
+    is_negated: bool,
 }
 
 impl Command<'_> {
     fn runs_in(&self, factors: &[&str]) -> bool {
-        let holds = |factor: &str| {
-            factors.contains(&factor.trim_start_matches('!')) != factor.starts_with('!')
-                || (factors == ["*"] && factor.starts_with("py"))
+        let holds = |Factor { name, is_negated }: &Factor| {
+            factors.contains(&name.as_str()) != *is_negated
+                || (factors == ["*"] && !is_negated && name.starts_with("py"))
         };
-        self.conditions.is_empty() || self.conditions.iter().any(|all| all.split('-').all(holds))
+        self.conditions.is_empty() || self.conditions.iter().any(|all| all.iter().rev().all(holds))
     }
 }
 
@@ -71,6 +76,9 @@ fn commands_of<'a>(ini: &Node, commands: &Node, path: &'a str) -> Vec<Command<'a
                 .captures(line)
                 .map_or((Vec::new(), line.to_owned()), |it| (environment_names(&it[1]), it[2].to_owned()));
             let script = ShellText::recipe(path, commands.line + number - 1, &with_default_arguments(&text));
+            let factor =
+                |it: &str| Factor { name: it.trim_start_matches('!').to_owned(), is_negated: it.starts_with('!') };
+            let conditions = conditions.iter().map(|all| all.split('-').map(factor).collect()).collect();
             found.push(Command { conditions, script });
         }
     }

@@ -172,8 +172,9 @@ fn turn_on(patch: &mut crate::fix::patch::Patch, project: &Project<'_, '_>, dir:
     let (facts, part) = (project.facts, project.part);
     match rule {
         Action::Ruff(codes) => {
-            let absent =
-                || Some((facts.tree.file_at(project.root, "pyproject.toml")?, crate::parse::Node::absent().clone()));
+            let absent = || {
+                Some((facts.tree.file_at(project.root, "pyproject.toml")?, crate::parse::Node::absent().clone().into()))
+            };
             let (path, ruff) = ruff_layers(facts, part).into_iter().next().or_else(absent)?;
             let mut tables = if path.ends_with("pyproject.toml") { vec!["tool", "ruff"] } else { Vec::new() };
             // Older files have these keys outside `lint`.

@@ -1,5 +1,9 @@
 //! Instructions drift unless something that can fail reads them.
 
+use std::collections::BTreeSet;
+
+use memchr::memmem::Finder;
+
 use crate::catalog::Role;
 use crate::evidence::Link;
 use crate::facts::graph::{Invocation, Kind, Origin};
@@ -47,10 +51,10 @@ fn reading<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>, names: 
         return Some(None);
     }
     let is_given = invocation.words[1..].iter().any(|word| names.contains(&paths::name(word)));
-    let arguments = invocation.arguments();
     match (invocation.kind, invocation.program()) {
-        (Kind::Utility, "git") => {
-            (is_given && regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains(".."))
+        (Kind::Utility, "git") if is_given => {
+            let arguments = invocation.arguments();
+            (regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains(".."))
                 .then_some(None)
         }
         (Kind::Utility, "diff" | "cmp") => is_given.then_some(None),
@@ -89,8 +93,9 @@ fn by_test<'a>(facts: &RubricFacts<'_, 'a>, gates: &[&Invocation<'a>], names: &[
     let runs: Vec<_> = gates.iter().filter(|it| it.has_role(Role::Test) && facts.graph().can_fail(it)).collect();
     let catalog = facts.catalog;
     runs.first()?;
+    let finders: Vec<Finder<'_>> = BTreeSet::from_iter(names).into_iter().map(Finder::new).collect();
     let opened = facts.tree.search(facts.test_files(), |path, text| {
-        if !names.iter().any(|name| memchr::memmem::find(text.as_bytes(), name.as_bytes()).is_some()) {
+        if finders.iter().all(|finder| finder.find(text.as_bytes()).is_none()) {
             return None;
         }
         let code = crate::facts::syntax_of(catalog, path).without_comments(text);

@@ -43,7 +43,7 @@ fn runner<'a>(facts: &Facts<'a>, part: &Part<'a>, declared: &Proof) -> Outcome {
     // The declared command itself must work: another that does is no excuse for it.
     let is_declared = |it: &&Invocation<'a>| {
         matches!(graph.origin(it), Origin::Task { name, .. } if name == "test")
-            && it.chain().first() == declared.chain().first()
+            && it.first_link() == declared.chain().first()
     };
     if let Some(dead) = facts.runs_near(part.app).filter(|it| it.kind == Kind::Dangling).find(is_declared) {
         let gap = Gap::broken(

@@ -7,6 +7,7 @@ use crate::facts::apps::App;
 use crate::facts::ci::{DEFAULT_BRANCHES, Event, Job, Provider};
 use crate::facts::graph::Invocation;
 use crate::pattern::regex;
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
 use crate::support::paths;
 
@@ -21,7 +22,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     )
 }
 
-fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>) -> Outcome {
+fn outcome<'a>(facts: &RubricFacts<'_, 'a>, app: &App<'a>) -> Outcome {
     facts.any_test_of(app).ok_or_else(|| {
         Gap::missing("the app has no tests").next("Add a first test, and run it in CI on pushes to the default branch.")
     })?;
@@ -150,13 +151,22 @@ fn known_failures<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
 }
 
 /// The lines around a documented test command give its result, and when that was so.
-fn documented_result<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
-    let start = run.chain().into_iter().next().filter(|_| facts.graph().is_documented(run))?;
-    let page = facts.document(facts.tree.file(&start.path)?);
+fn documented_result<'a>(facts: &RubricFacts<'_, 'a>, run: &Invocation<'a>) -> Option<Link> {
+    facts.graph().is_documented(run).then_some(())?;
+    let start = run.first_link()?;
+    facts
+        .caches
+        .documented_results
+        .get((facts.tree.file(&start.path)?, start.line), || states_result(facts, start))
+        .then(|| start.clone())
+}
+
+fn states_result(facts: &Facts<'_>, start: &Link) -> bool {
+    let Some(page) = facts.tree.file(&start.path).map(|path| facts.document(path)) else { return false };
     let around =
         page.numbered(start.line.saturating_sub(2)..start.line + 6).map(|(_, text)| text).collect::<Vec<_>>().join(" ");
     let has_result =
         regex!(r"(?i)\b\d+ (?:\w+ )?(?:pass|fail|examples)|\ball (?:\d+ )?(?:tests )?(?:pass|green)|\bno failures")
             .is_match(&around);
-    (has_result && regex!(r"\b20\d\d-\d\d|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w* (?:\d+,? )?20\d\d|(?i:\bv|version |as of )\d+\.\d+").is_match(&around)).then_some(start)
+    has_result && regex!(r"\b20\d\d-\d\d|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w* (?:\d+,? )?20\d\d|(?i:\bv|version |as of )\d+\.\d+").is_match(&around)
 }

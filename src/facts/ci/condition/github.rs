@@ -6,6 +6,7 @@ use github_actions_expressions::op::{BinOp, UnOp};
 use github_actions_expressions::{Expr, SpannedExpr};
 
 use super::{ALWAYS, CANCELLED, Comparison, Condition, FAILURE, MAX_LENGTH, SUCCESS, Value};
+use crate::pattern::regex;
 
 impl Condition {
     /// With or without `${{ }}` around it.
@@ -14,6 +15,10 @@ impl Condition {
         let text = text.strip_prefix("${{").and_then(|inner| inner.strip_suffix("}}")).unwrap_or(text);
         if text.len() > MAX_LENGTH {
             return Self::UNKNOWN;
+        }
+        // Most expressions are one name, and a matrix asks for each many times.
+        if regex!(r"^[a-z]+(?:\.[A-Za-z_][\w-]*)+$").is_match(text.trim()) {
+            return Self::Name(text.trim().to_owned());
         }
         Expr::parse(text.trim()).map_or(Self::UNKNOWN, |expression| convert(&expression))
     }

@@ -76,6 +76,9 @@ impl<'a> Scope<'a> {
             expression.value(&value).written()
         };
         let expanded = substitute(text, reference, evaluate);
+        if !expanded.contains("${{") {
+            return expanded;
+        }
         // A matrix value can itself hold an expression.
         substitute(&expanded, reference, |expression| evaluate(expression).filter(|value| !value.contains("${{")))
     }

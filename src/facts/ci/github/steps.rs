@@ -1,5 +1,7 @@
 //! The steps of a GitHub Actions job: scripts, composite actions and the published actions that stand for a command.
 
+use std::collections::BTreeSet;
+
 use super::scope::Scope;
 use crate::catalog::{Action, Cache};
 use crate::evidence::Link;
@@ -44,17 +46,13 @@ impl<'r, 'a> StepReader<'r, 'a> {
                 let directory = scope.expand(&scope.step.directory);
                 scope.step.directory =
                     paths::strip(directory.trim_start_matches("./"), &checkout).unwrap_or(&directory).to_owned();
-                let read = regex!(r"(?:\$\{?|\b(?:env|outputs)\.)([\w-]+)");
-                let names = [script, node["if"].str()].into_iter().flat_map(|text| read.captures_iter(text));
-                scope.step.asks_about = names.map(|found| found[1].to_owned()).collect();
                 scope.step.is_for_some_cells = node["if"].str().contains("matrix.");
-                let script = scope.expand(script);
-                if let Some(shell) = shell {
-                    self.push(Step { shell, ..scope.step }, ShellText::new(file, node["run"].text_line, &script));
+                let text = ShellText::new(file, node["run"].text_line, &scope.expand(script));
+                let exports = exports_of(&text.text);
+                if let Some(step) = shell.and_then(|shell| self.push(Step { shell, ..scope.step }, text)) {
+                    step.asks_about = names_read_in([script, node["if"].str()]);
                 }
-                let written =
-                    regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(&script);
-                written.map(|found| (found[1].to_owned(), found[2].trim().to_owned())).collect()
+                exports
             } else {
                 self.action(file, node, scope, depth)
             };
@@ -64,24 +62,25 @@ impl<'r, 'a> StepReader<'r, 'a> {
         exported
     }
 
-    fn push(&mut self, step: Step<'a>, script: ShellText<'a>) {
-        let mut step = Step { scripts: vec![script], ..step };
+    /// `None` where the job has such a step already.
+    fn push(&mut self, step: Step<'a>, script: ShellText<'a>) -> Option<&mut Step<'a>> {
+        let step = Step { scripts: vec![script], ..step };
         // Matrix cells mostly differ in variables that change no command.
         let is_used = |name: &str| {
             step.scripts[0].text.contains(name) || regex!(r"^(?:RUST|CARGO|TOX|NOX|SKIP|PREK)").is_match(name)
         };
-        let essence: Environment =
-            step.environment.iter().filter(|(name, _)| is_used(name)).map(|(a, b)| (a.clone(), b.clone())).collect();
-        let environment = std::mem::take(&mut step.environment);
         let is_repeat = |known: &Step<'a>| {
+            let has_it_too = |(name, value): (&String, _)| known.environment.get(name) == Some(value) || !is_used(name);
             known.scripts == step.scripts
                 && (&known.directory, &known.occasions, &known.loss, known.shell)
                     == (&step.directory, &step.occasions, &step.loss, step.shell)
-                && essence.iter().all(|(name, value)| known.environment.get(name) == Some(value))
+                && step.environment.iter().all(has_it_too)
         };
-        if self.job.steps.len() < MAX_ITEMS && !self.job.steps.iter().any(is_repeat) {
-            self.job.steps.push(Step { environment, ..step });
+        if self.job.steps.len() >= MAX_ITEMS || self.job.steps.iter().any(is_repeat) {
+            return None;
         }
+        self.job.steps.push(step);
+        self.job.steps.last_mut()
     }
 
     fn action(&mut self, file: &'a str, node: &Node, mut scope: Scope<'a>, depth: usize) -> Environment {
@@ -116,11 +115,13 @@ impl<'r, 'a> StepReader<'r, 'a> {
         }
         let (name, reference) = uses.split_once('@').unwrap_or((uses, ""));
         let input = |input: &str| with[input].text().map(|text| scope.expand(text));
-        let caches = |cache: &Cache| is_caching(cache, self.major_version(file, call.line, reference), &input);
-        if self.facts.catalog.cache(name).is_some_and(caches)
-            || self.node_caches_unasked(name, self.major_version(file, call.line, reference), with)
-        {
-            self.job.cache.get_or_insert(Link { text: name.to_owned(), ..call.clone() });
+        let major = || self.major_version(file, call.line, reference);
+        let caches = || {
+            self.facts.catalog.cache(name).is_some_and(|cache| is_caching(cache, major(), &input))
+                || (name == "actions/setup-node" && self.node_caches_unasked(major(), with))
+        };
+        if self.job.cache.is_none() && caches() {
+            self.job.cache = Some(Link { text: name.to_owned(), ..call.clone() });
         }
         // This one takes the tool's name in place of a version.
         self.ci.installed.extend(name.ends_with("/install-action").then(|| call.stating(reference)));
@@ -179,8 +180,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
     }
 
     /// setup-node caches by itself when `packageManager` is set: in v5 for any manager, from v6 only for npm.
-    fn node_caches_unasked(&self, action: &str, major: u32, with: &Node) -> bool {
-        if action != "actions/setup-node" || major < 5 || with["package-manager-cache"].is_false() {
+    fn node_caches_unasked(&self, major: u32, with: &Node) -> bool {
+        if major < 5 || with["package-manager-cache"].is_false() {
             return false;
         }
         let manifest = self.facts.tree.data("package.json");
@@ -188,6 +189,20 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let manager = manager.split('@').next().unwrap_or_default();
         manager == "npm" || (major == 5 && matches!(manager, "yarn" | "pnpm"))
     }
+}
+
+/// The variables that a script hands on to later steps.
+fn exports_of(script: &str) -> Environment {
+    if !script.contains("GITHUB_ENV") {
+        return Environment::new();
+    }
+    let written = regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(script);
+    written.map(|found| (found[1].to_owned(), found[2].trim().to_owned())).collect()
+}
+
+fn names_read_in(texts: [&str; 2]) -> BTreeSet<String> {
+    let read = regex!(r"(?:\$\{?|\b(?:env|outputs)\.)([\w-]+)");
+    texts.into_iter().flat_map(|text| read.captures_iter(text)).map(|found| found[1].to_owned()).collect()
 }
 
 fn is_caching(cache: &Cache, major: u32, input: &dyn Fn(&str) -> Option<String>) -> bool {
