@@ -138,6 +138,7 @@ fn reads(subject: &Subject<'_, '_>, check: &CheckSpec, carrier: &Tool) -> bool {
 /// `None` where the command does not run the check. Otherwise where the build wires it in, if it has to.
 fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation<'a>) -> Option<Option<Rc<Link>>> {
     let (facts, part) = (subject.facts, subject.part);
+    let address = std::ptr::from_ref(carrier).addr();
     if carrier.measures_coverage {
         let by_itself = part.stack.is_some_and(|stack| rubric::measures_coverage(stack, command));
         if !by_itself && !subject.always_measures_coverage() {
@@ -146,7 +147,9 @@ fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation
     }
     if let Some(goal) = &carrier.maven {
         let phase = carrier.phase.as_deref().unwrap_or("verify");
-        return facts.maven_binding(part, goal, phase, command.words.get(1)?).map(|link| Some(link.into()));
+        let run = command.words.get(1)?;
+        let bound = || facts.maven_binding(part, goal, phase, run).map(Rc::new);
+        return subject.wirings.get((address, run.clone()), bound).map(Some);
     }
     let Some(plugin) = &carrier.gradle else { return Some(None) };
     let in_gradle = |pattern: &Pattern| {
@@ -156,5 +159,5 @@ fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation
     };
     let applied =
         || Some(in_gradle(plugin).filter(|_| carrier.gradle_unless.as_ref().and_then(in_gradle).is_none())?.into());
-    subject.gradle_wirings.get(std::ptr::from_ref(carrier).addr(), applied).map(Some)
+    subject.wirings.get((address, String::new()), applied).map(Some)
 }

@@ -171,6 +171,8 @@ pub(crate) struct Unit {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
+    /// The signals and the instructions alone. The inventory stays empty.
+    Score,
     Report,
     /// A report in which each pass has all its proofs.
     Explanation,
@@ -208,6 +210,9 @@ impl Check {
 
 pub(crate) fn inventory(facts: &Facts<'_>, depth: Depth) -> Inventory {
     let mut inventory = Inventory::default();
+    if depth == Depth::Score {
+        return inventory;
+    }
     let (scans, carriers) = (scanners::all(facts), candidates::Carriers::of(facts));
     let apps = facts.apps();
     let scored = apps.parts().map(|part| (part, true));

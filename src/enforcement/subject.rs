@@ -20,8 +20,8 @@ pub(super) struct Subject<'f, 'a> {
     measures_coverage: OnceCell<bool>,
     stopped: Memo<usize, bool>,
     pub(super) bars_in_files: InFiles<'a>,
-    /// By the address of a carrier, where the build applies its plugin.
-    pub(super) gradle_wirings: Memo<usize, Option<Rc<Link>>>,
+    /// By the address of a carrier and Maven's phase, where the build wires the check in.
+    pub(super) wirings: Memo<(usize, String), Option<Rc<Link>>>,
 }
 
 impl<'f, 'a> Subject<'f, 'a> {
@@ -34,7 +34,7 @@ impl<'f, 'a> Subject<'f, 'a> {
             measures_coverage: OnceCell::new(),
             stopped: Memo::default(),
             bars_in_files: InFiles::default(),
-            gradle_wirings: Memo::default(),
+            wirings: Memo::default(),
         }
     }
 

@@ -24,7 +24,10 @@ impl Dependency {
     /// From a requirement such as `ruff>=0.8`, `@biomejs/biome@2` or `honnef.co/go/tools/cmd/staticcheck@latest`.
     pub(crate) fn new(stack: &str, requirement: &Literal) -> Option<Self> {
         let bare = requirement.value.trim_start_matches(['"', '\'', ' ', '\t']);
-        let written = regex!(r"^@?[A-Za-z0-9][\w./-]*").find(bare)?.as_str();
+        let name_start = usize::from(bare.starts_with('@'));
+        bare.as_bytes().get(name_start).filter(|it| it.is_ascii_alphanumeric())?;
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_./-".contains(byte);
+        let written = &bare[..name_start + bare.bytes().skip(name_start).take_while(is_in_name).count()];
         let name = written.to_ascii_lowercase().replace('_', "-");
         let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
         let is_address = name.contains('/') && !name.starts_with('@');
@@ -67,7 +70,7 @@ impl<'a> Declarations<'a> {
             let managed = self.managed_tools(dir).into_iter().map(|tool| tool.link.stating(tool.name));
             found.extend(managed.chain(self.nix_packages(dir)).filter_map(|it| Dependency::new("", &it)));
             // A generated matrix names a package once for each version, and the first place is the one that is cited.
-            let mut seen = std::collections::HashSet::new();
+            let mut seen = foldhash::HashSet::default();
             found.retain(|it: &Dependency| seen.insert((it.name.clone(), it.stack.clone(), it.link.path.clone())));
             Arc::new(found)
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Projects, layout};
 use crate::catalog::{Extract, Stack};
 use crate::parse::code::{closing, string_literals};
-use crate::pattern::{any_wildcard, is_glob, path_glob, regex};
+use crate::pattern::{any_wildcard, fixed_start, is_glob, path_glob, regex};
 use crate::support::paths;
 
 pub(crate) const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -75,7 +75,7 @@ impl<'a> Projects<'a> {
             return vec![self.tree.directory(real).unwrap_or_else(|| paths::parent(real))];
         }
         let Some(glob) = path_glob(&pattern).filter(|_| is_glob(&pattern)) else { return Vec::new() };
-        let base = paths::upward(&pattern).find(|it| !is_glob(it)).unwrap_or_default();
+        let base = fixed_start(&pattern);
         let depth_limit =
             if pattern.contains(['{']) || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
         let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.tree.directory(base)));

@@ -35,9 +35,8 @@ impl<'a> Facts<'a> {
 
     fn written_floor(&self, entry: std::ops::Range<usize>) -> Option<WrittenFloor> {
         let all = &self.graph().invocations;
-        let mut line = String::new();
-        let mut reads_coverage = |it: &Invocation<'a>| {
-            it.program() == "cover" || grammar().idioms.reads_coverage.is_match(it.line(&mut line))
+        let reads_coverage = |it: &Invocation<'a>| {
+            it.program() == "cover" || grammar().idioms.reads_coverage.is_match(&it.words.join(" "))
         };
         let reads = entry.clone().find(|&index| reads_coverage(&all[index]))?;
         let exits: Vec<usize> =

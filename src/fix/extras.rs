@@ -72,7 +72,7 @@ impl Bench<'_> {
             }
         };
         (!patch.files.is_empty() && !patch.spreads_a_credential()).then_some(())?;
-        let after = self.judge(&self.rules.facts(&patch.over(ground.facts.tree.snapshot())));
+        let after = self.judge_patched(ground, &patch, &self.rules.facts(&patch.over(ground.facts.tree.snapshot())));
         let left = self.open_items(&after, extra);
         let is_broken = super::trial::breaks_a_file(ground.report, &after, &patch);
         // The first job of a repository brings requirements that did not apply before.

@@ -14,6 +14,7 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -31,6 +32,10 @@ use bundle::{Baseline, Bundle, Order};
 use drafts::Ground;
 use extras::Extra;
 use trial::{Bench, has_gap, lowered};
+
+/// Past either, two trials beside the scan of the base would take more than 300 MB.
+const MAX_APPS_SIDE_BY_SIDE: usize = 250;
+const MAX_COMMANDS_SIDE_BY_SIDE: usize = 30_000;
 
 /// What a proposal can be for: a signal, a rule of the instructions, or making checks block.
 #[derive(Clone, Copy)]
@@ -101,7 +106,7 @@ pub(crate) struct Fixer<'f> {
 
 /// A commit or other snapshot that fixes are made on, with its verdicts.
 struct Base {
-    snapshot: Box<dyn Snapshot>,
+    snapshot: Arc<dyn Snapshot>,
     report: Report,
 }
 
@@ -127,7 +132,9 @@ impl Fixer<'_> {
         let observed =
             self.scanner.checker.map(|checker| checker.run(&self.rules.facts(&*snapshot), &[])).transpose()?;
         let collection_errors = observed.as_ref().map_or(&[][..], |it| &it.collection_errors);
-        let base = Base { report: self.scanner.judge(&self.rules.facts(&*snapshot), collection_errors), snapshot };
+        let snapshot: Arc<dyn Snapshot> = snapshot.into();
+        let base_facts = self.rules.facts(&*snapshot);
+        let base = Base { report: self.scanner.judge(&base_facts, collection_errors), snapshot: Arc::clone(&snapshot) };
         let bench = Bench {
             focus: &Focus::on(&base.report, &self.request.folder),
             scanner: self.scanner,
@@ -144,14 +151,24 @@ impl Fixer<'_> {
         }
         // A proposal's diff is for the commit that the user now stands on.
         let last = progress.advanced.as_ref().unwrap_or(&base);
-        let facts = self.rules.facts(&*last.snapshot);
+        let advanced_facts = progress.advanced.as_ref().map(|it| self.rules.facts(&*it.snapshot));
+        let facts = advanced_facts.as_ref().unwrap_or(&base_facts);
+        let searches = Arc::default();
         let propose = |wanted: [Group; 2]| {
             let wanted: Vec<Group> = wanted.into_iter().filter(|it| groups.clone().any(|group| group == *it)).collect();
-            self.proposals(&bench, &bench.ground(&facts, &last.report), &wanted, &progress, destination.err())
+            let mut ground = bench.ground(facts, &last.report);
+            ground.searches = Arc::clone(&searches);
+            self.proposals(&bench, &ground, &wanted, &progress, destination.err())
         };
-        // Much of drafting runs on one core. More than two halves would hold too many scans in memory.
+        // Much of drafting runs on one core, but each half holds a scan in memory.
         let [one, two, three, four] = Group::ALL;
-        let (first, second) = rayon::join(|| propose([one, two]), || propose([three, four]));
+        let is_large = last.report.apps.len() > MAX_APPS_SIDE_BY_SIDE
+            || facts.graph().invocations.len() > MAX_COMMANDS_SIDE_BY_SIDE;
+        let (first, second) = if is_large {
+            (propose([one, two]), propose([three, four]))
+        } else {
+            rayon::join(|| propose([one, two]), || propose([three, four]))
+        };
         let (mut proposals, of_signals): (Vec<_>, Vec<_>) =
             first.into_iter().chain(second).partition(|it| Extra::named(&it.id).is_some());
         proposals.sort_by_key(|it| Extra::all().position(|extra| extra.id() == it.id));
@@ -327,7 +344,7 @@ impl Fixer<'_> {
         let snapshot = Target::at(repository.git.path())?.open(Selection::Revision(commit))?;
         Ok(Base {
             report: self.scanner.judge(&self.rules.facts(&*snapshot), &bundle.observed.collection_errors),
-            snapshot,
+            snapshot: snapshot.into(),
         })
     }
 }

@@ -34,7 +34,12 @@ impl Patch {
     pub(super) fn create(&mut self, facts: &Facts<'_>, path: &str, text: String) -> Option<()> {
         let is_in_the_way =
             |taken: &str| paths::segments(taken).zip(paths::segments(path)).all(|(a, b)| a.eq_ignore_ascii_case(b));
-        let is_taken = facts.tree.snapshot().entries().iter().any(|entry| is_in_the_way(&entry.path));
+        // The first letters rule nearly every entry out.
+        let start = paths::segments(path).next().unwrap_or_default().as_bytes();
+        let starts_alike =
+            |taken: &str| taken.as_bytes().get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
+        let is_taken =
+            facts.tree.snapshot().entries().iter().any(|it| starts_alike(&it.path) && is_in_the_way(&it.path));
         let executable = text.starts_with("#!");
         let after = if !executable && is_page(path) && line_endings::stores_crlf(facts) {
             text.replace('\n', "\r\n")

@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use super::drafts::{self, Draft, Forge, Ground, NewCheck};
-use super::patch::Patch;
-use super::safety::{Candidate, warnings_are_errors};
+use super::patch::{File, Patch};
+use super::safety::{Candidate, selects_runtime, warnings_are_errors};
 use crate::catalog::{FixClass, Signal};
 use crate::compare;
 use crate::facts::Facts;
+use crate::facts::docs::is_page;
+use crate::facts::variables::is_env_example;
 use crate::report::fixes::{Condition, Proposal};
 use crate::report::{ChangeKind, Focus, Report, SignalReport};
 use crate::rubric::CollectionError;
@@ -59,9 +61,23 @@ pub(super) fn breaks_a_file(before: &Report, after: &Report, patch: &Patch) -> b
     after.warnings.iter().any(|warning| is_new(&warning.path))
 }
 
+/// No check reads a page, an example or a runtime's version, and a new script can only add one.
+fn cannot_weaken_a_check(facts: &Facts<'_>, path: &str, file: &File) -> bool {
+    let is_new = file.before.is_none();
+    is_page(path) || is_env_example(path) || (is_new && (file.after.starts_with("#!") || selects_runtime(facts, path)))
+}
+
 impl Bench<'_> {
     pub(super) fn judge(&self, facts: &Facts<'_>) -> Report {
         self.scanner.judge(facts, self.collection_errors)
+    }
+
+    /// `facts` are those of the ground with the patch. The inventory is a third of a scan, and most patches leave it alone.
+    pub(super) fn judge_patched(&self, ground: &Ground<'_, '_>, patch: &Patch, facts: &Facts<'_>) -> Report {
+        if patch.files.iter().all(|(path, file)| cannot_weaken_a_check(facts, path, file)) {
+            return self.scanner.judge_beside(ground.report, facts, self.collection_errors);
+        }
+        self.judge(facts)
     }
 
     pub(super) fn ground<'g, 'a>(&'g self, facts: &'g Facts<'a>, report: &'g Report) -> Ground<'g, 'a> {
@@ -81,10 +97,14 @@ impl Bench<'_> {
         may_do_better.then(|| working.find(|it| it.objection.is_none())).flatten().or(Some(first))
     }
 
-    fn trial(&self, ground: &Ground<'_, '_>, draft: &Draft) -> Trial {
+    /// `None` where the draft leaves the signal's gap open, which takes no whole scan to see.
+    fn trial(&self, ground: &Ground<'_, '_>, signal: &Signal, draft: &Draft) -> Option<Trial> {
         let (before, changed) = (ground.report, draft.patch.over(ground.facts.tree.snapshot()));
         let facts = self.rules.facts(&changed);
-        let after = self.judge(&facts);
+        if self.focus.is_whole() && self.scanner.has_gap(&facts, &signal.id) {
+            return None;
+        }
+        let after = self.judge_patched(ground, &draft.patch, &facts);
         let has_same_apps =
             before.apps.iter().map(|it| (&it.path, &it.stacks)).eq(after.apps.iter().map(|it| (&it.path, &it.stacks)));
         let regresses = compare::changes(before, &after, &self.rules.catalog, None)
@@ -96,12 +116,12 @@ impl Bench<'_> {
             && !draft.patch.spreads_a_credential();
         let (searches, local_rule) = (&ground.searches, self.local_rule);
         let candidate = Candidate { draft, before: ground.facts, searches, after: &facts, local_rule };
-        Trial { safe_test: is_sound.then(|| candidate.test()), after }
+        Some(Trial { safe_test: is_sound.then(|| candidate.test()), after })
     }
 
     fn try_out(&self, ground: &Ground<'_, '_>, signal: &Signal, mut draft: Draft) -> Option<Tried> {
         let known = ground.last_trial.take().filter(|(tried, _)| *tried == draft);
-        let trial = known.map_or_else(|| Rc::new(self.trial(ground, &draft)), |(_, trial)| trial);
+        let trial = known.map(|(_, trial)| trial).or_else(|| self.trial(ground, signal, &draft).map(Rc::new))?;
         ground.last_trial.replace(Some((draft.clone(), Rc::clone(&trial))));
         let (before, after) = (ground.report, &trial.after);
         after.signal(&signal.id)?.ratio()?;

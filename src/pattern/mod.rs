@@ -155,18 +155,26 @@ pub(crate) fn path_glob(pattern: &str) -> Option<Arc<GlobMatcher>> {
 /// Files named by directories, paths and globs.
 pub(crate) struct PathSet {
     prefixes: Vec<String>,
-    globs: Vec<Arc<GlobMatcher>>,
+    /// Each with its fixed start taken off, so that the apps of a monorepo share what is compiled.
+    globs: Vec<(String, Arc<GlobMatcher>)>,
 }
 
 impl PathSet {
     pub(crate) fn new(patterns: Vec<String>) -> Self {
         let (globs, prefixes): (Vec<_>, Vec<_>) = patterns.into_iter().partition(|pattern| is_glob(pattern));
-        Self { prefixes, globs: globs.iter().filter_map(|pattern| path_glob(pattern)).collect() }
+        let split = |glob: &String| {
+            let start = fixed_start(glob);
+            Some((start.to_owned(), path_glob(paths::strip(glob, start)?)?))
+        };
+        Self { prefixes, globs: globs.iter().filter_map(split).collect() }
     }
 
     pub(crate) fn contains(&self, path: &str) -> bool {
-        self.prefixes.iter().any(|prefix| paths::is_within(path, prefix))
-            || self.globs.iter().any(|glob| paths::upward(path).any(|it| !it.is_empty() && glob.is_match(it)))
+        let matches = |(start, glob): &(String, Arc<GlobMatcher>)| {
+            paths::strip(path, start)
+                .is_some_and(|rest| paths::upward(rest).any(|it| !it.is_empty() && glob.is_match(it)))
+        };
+        self.prefixes.iter().any(|prefix| paths::is_within(path, prefix)) || self.globs.iter().any(matches)
     }
 }
 

@@ -74,6 +74,9 @@ pub(crate) struct Recipe {
 pub(crate) struct Repetitive {
     pub(crate) folders: Vec<String>,
     pub(crate) files: Vec<String>,
+    /// The flags that leave out a list of globs, and one folder. `{}` stands for that.
+    pub(crate) ignored: String,
+    pub(crate) excluded: String,
 }
 
 /// A stack's stock command, and what it takes for granted.

@@ -73,9 +73,9 @@ pub(crate) fn steps_within(projects: &[&Project<'_, '_>], purposes: &[Purpose], 
     let mut steps = merged(&groups, limit);
     // `cargo build --workspace` does for `cargo build` too.
     let all = steps.clone();
+    let flag = projects.iter().find_map(|project| project.word("workspace").filter(|it| !it.is_empty()));
     let is_wider = |one: &Step, other: &Step| {
-        let flag = projects.iter().find_map(|project| project.word("workspace").filter(|it| !it.is_empty()));
-        one.dir == other.dir && flag.is_some_and(|flag| one.text == format!("{}{flag}", other.text))
+        one.dir == other.dir && flag.as_ref().is_some_and(|flag| one.text.strip_suffix(flag) == Some(&other.text))
     };
     steps.retain(|step| !all.iter().any(|other| is_wider(other, step)));
     steps.sort_by_key(|step| step.purpose);

@@ -19,14 +19,18 @@ impl Focus {
     }
 
     pub(crate) fn has_app(&self, app: &str) -> bool {
-        self.apps.is_empty() || self.apps.iter().any(|it| it == app)
+        self.is_whole() || self.apps.iter().any(|it| it == app)
     }
 
     pub(crate) fn has_path(&self, path: &str) -> bool {
-        self.apps.is_empty() || self.apps.iter().any(|app| paths::is_within(path, app))
+        self.is_whole() || self.apps.iter().any(|app| paths::is_within(path, app))
     }
 
     /// A finding of the whole repository counts where it stands in one of the apps.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.apps.is_empty()
+    }
+
     pub(crate) fn has(&self, finding: &Finding) -> bool {
         match &finding.app {
             Some(app) => self.has_app(app),

@@ -20,8 +20,14 @@ pub(super) fn evaluate<'a>(
         |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
     let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
     all_passing(tools.map(|tool| {
+        // Unless the clause asks what starts it, a command that missed once misses again.
+        let asks_for_more = facts.wants_all_proofs || clause.in_ci || clause.can_fail || clause.checks;
+        let mut seen = foldhash::HashSet::default();
+        let is_new = |it: &&Invocation<'a>| {
+            asks_for_more || seen.insert((it.command_id(), it.fetched, it.language, facts.covers(it, tool, part)))
+        };
         let runs =
-            facts.running_near(tool, part.app).map(|invocation| attempt(facts, part, clause, what, tool, invocation));
+            facts.running_near(tool, part.app).filter(is_new).map(|it| attempt(facts, part, clause, what, tool, it));
         let attempt = if facts.wants_all_proofs { all_passing(runs) } else { first_passing(runs) };
         attempt.map_err(|miss| {
             if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }

@@ -19,6 +19,10 @@ pub(super) struct RubricFacts<'f, 'a> {
 pub(super) struct Caches<'a> {
     /// By the address of a clause, the file, and the address of the part of it that takes effect.
     pub(super) in_files: Memo<(usize, &'a str, Option<usize>), Attempt>,
+    /// By the index of a job, the rule or the badge that shows it to be green.
+    pub(super) vouched_jobs: Memo<usize, Option<Link>>,
+    /// By the index of an entry, the words that may name a list of known failures, each with its statement.
+    pub(super) failure_lists: Memo<usize, Vec<(usize, String)>>,
     /// By the page and the line of a command.
     pub(super) documented_results: Memo<(&'a str, usize), bool>,
     pub(super) own_modules: Once<HashSet<String>>,

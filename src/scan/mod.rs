@@ -58,6 +58,24 @@ impl Scanner<'_> {
         self.judge_in_turn(facts, collection_errors, (Depth::Report, &Touched::default()), false)
     }
 
+    /// Like `judge`, for a tree whose checks are those of `known`, as after an edit to a page.
+    pub(crate) fn judge_beside(
+        self,
+        known: &Report,
+        facts: &Facts<'_>,
+        collection_errors: &[CollectionError],
+    ) -> Report {
+        let report = self.judge_in_turn(facts, collection_errors, (Depth::Score, &Touched::default()), false);
+        Report { inventory: known.inventory.clone(), ..report }
+    }
+
+    /// Judges one signal alone, and leaves the facts ready for the others.
+    pub(crate) fn has_gap(self, facts: &Facts<'_>, signal: &str) -> bool {
+        facts.build_what_all_need();
+        let verdicts = rubric::judge_some(facts, Vec::from_iter(facts.catalog.signal(signal)), self.as_of);
+        verdicts.ratios().any(|(_, ratio)| ratio.is_some_and(|(passing, all)| passing < all))
+    }
+
     /// Of two scans side by side, the one that `gives_way` first does the work that both would otherwise wait for.
     fn judge_in_turn(
         self,

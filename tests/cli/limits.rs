@@ -95,7 +95,7 @@ fn long_lists() {
 
 #[test]
 fn a_variable_that_doubles_itself() {
-    warns("run.sh", &format!("A=x\n{}{}", "A=\"$A $A\"\n".repeat(60), "echo $A\n".repeat(500)), "too many commands");
+    warns("run.sh", &format!("A=x\n{}{}", "A=\"$A $A\"\n".repeat(60), "ls $A\n".repeat(500)), "too many commands");
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub(crate) struct Idioms {
     pub(crate) raises_reports: Words,
     pub(crate) raises_test_reports: Pattern,
     pub(crate) forgives_test_reports: Pattern,
-    pub(crate) counts_lines: Pattern,
+    pub(crate) counts_lines: Flagged,
     pub(crate) not_a_setup_step: Pattern,
     pub(crate) reads_coverage: Pattern,
     pub(crate) makes_environment: Pattern,
@@ -51,4 +51,18 @@ pub(crate) struct Idioms {
     pub(crate) framework_variables: Words,
     pub(crate) host_variables: Pattern,
     pub(crate) nx_executors: BTreeMap<String, String>,
+}
+
+/// A program with one of its flags.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Flagged {
+    program: String,
+    flag: String,
+}
+
+impl Flagged {
+    pub(crate) fn is(&self, words: &[String]) -> bool {
+        words[0] == self.program && words.iter().any(|word| word.contains(&self.flag))
+    }
 }

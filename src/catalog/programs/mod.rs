@@ -167,7 +167,6 @@ mod tests {
             &idioms.may_name_a_check,
             &idioms.raises_test_reports,
             &idioms.forgives_test_reports,
-            &idioms.counts_lines,
             &idioms.not_a_setup_step,
             &idioms.reads_coverage,
             &idioms.makes_environment,

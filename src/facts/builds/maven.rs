@@ -16,10 +16,13 @@ use crate::support::paths;
 const DEFAULT_PLUGINS: [&str; 2] = ["maven-compiler-plugin", "maven-surefire-plugin"];
 
 /// The default lifecycle, in its order.
-const PHASES: &str = "validate initialize generate-sources process-sources generate-resources process-resources compile \
-    process-classes generate-test-sources process-test-sources generate-test-resources process-test-resources test-compile \
-    process-test-classes test prepare-package package pre-integration-test integration-test post-integration-test verify \
-    install deploy";
+#[rustfmt::skip]
+const PHASES: [&str; 23] = [
+    "validate", "initialize", "generate-sources", "process-sources", "generate-resources", "process-resources", "compile",
+    "process-classes", "generate-test-sources", "process-test-sources", "generate-test-resources", "process-test-resources",
+    "test-compile", "process-test-classes", "test", "prepare-package", "package", "pre-integration-test",
+    "integration-test", "post-integration-test", "verify", "install", "deploy",
+];
 
 /// Hundreds of modules can share a parent, which is so read once, and rewritten once for all that see it alike.
 #[derive(Default)]
@@ -151,7 +154,7 @@ fn property_uses() -> &'static Regex {
 }
 
 fn position_of(phase: &str) -> Option<usize> {
-    PHASES.split_ascii_whitespace().position(|it| it == phase)
+    PHASES.iter().position(|it| *it == phase)
 }
 
 fn binding(text: &str, goal: &Pattern) -> Option<(usize, Option<usize>)> {

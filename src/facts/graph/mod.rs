@@ -205,13 +205,6 @@ impl Invocation<'_> {
         &self.words[0]
     }
 
-    /// All its words, in a buffer that a pass over the whole graph can use again.
-    pub(crate) fn line<'b>(&self, buffer: &'b mut String) -> &'b str {
-        buffer.clear();
-        self.words.iter().for_each(|word| buffer.extend([word, " "]));
-        &buffer[..buffer.len() - 1]
-    }
-
     pub(crate) fn arguments(&self) -> String {
         self.words[1..].join(" ")
     }

@@ -21,6 +21,7 @@ pub(super) mod settings;
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub(super) use checklist::checklist;
 
@@ -41,7 +42,7 @@ pub(super) struct Ground<'g, 'a> {
     pub(super) projects: Vec<Project<'g, 'a>>,
     pub(super) forge: &'g Forge,
     pub(super) focus: &'g Focus,
-    pub(super) searches: Searches<'a>,
+    pub(super) searches: Arc<Searches<'a>>,
     /// The last draft that was tried. Signals that follow each other often have the same one.
     pub(super) last_trial: RefCell<Option<(Draft, Rc<Trial>)>>,
     words_for_all: OnceCell<Option<searched_code::WordsForAll>>,
@@ -130,7 +131,7 @@ impl<'g, 'a> Ground<'g, 'a> {
             projects: recipe::projects(facts),
             forge,
             focus,
-            searches: Searches::default(),
+            searches: Arc::default(),
             last_trial: RefCell::default(),
             words_for_all: OnceCell::new(),
             root_file: OnceCell::new(),

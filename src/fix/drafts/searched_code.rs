@@ -50,7 +50,7 @@ fn words_for_all(project: &Project<'_, '_>) -> Option<WordsForAll> {
         ("all_globs", globs.join(" ")),
         ("all_extensions", braced),
         ("all_ignored", ignored),
-        ("all_excluded", built.iter().map(|dir| format!(" --exclude '{dir}/*'")).collect()),
+        ("all_excluded", built.iter().map(|dir| Recipe::catch_all().repetitive.excluded.replace("{}", dir)).collect()),
     ])
 }
 
@@ -88,7 +88,7 @@ fn lies_in(path: &str, folder: &str) -> bool {
 
 /// The flag that leaves out tests, generated code and templates, where the searched folders hold any.
 fn copies_by_design(facts: &Facts<'_>, folders: &str, extensions: &BTreeSet<&str>, built: &[&str]) -> String {
-    let Repetitive { folders: left_out, files: names } = &Recipe::catch_all().repetitive;
+    let Repetitive { folders: left_out, files: names, ignored, .. } = &Recipe::catch_all().repetitive;
     let is_searched = |path: &&&str| {
         let holds_it =
             |folder: &str| if folder.starts_with("./*") { !path.contains('/') } else { paths::is_within(path, folder) };
@@ -100,7 +100,7 @@ fn copies_by_design(facts: &Facts<'_>, folders: &str, extensions: &BTreeSet<&str
     let folders = folders.map(String::as_str).chain(retired_apps(facts)).chain(built.iter().copied());
     let globs: Vec<String> =
         folders.map(|it| format!("**/{it}/**")).chain(names.map(|it| format!("**/{it}"))).collect();
-    if globs.is_empty() { String::new() } else { format!(" --ignore '{}'", globs.join(",")) }
+    if globs.is_empty() { String::new() } else { ignored.replace("{}", &globs.join(",")) }
 }
 
 /// Those that the root instructions call legacy or deprecated, where nobody would act on a finding.

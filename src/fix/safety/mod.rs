@@ -117,10 +117,7 @@ impl Candidate<'_, '_, '_> {
         let facts = self.before;
         let sort = sort_of(path, file);
         if sort == Sort::Configuration {
-            let selects = |stack: &crate::catalog::Stack| {
-                any_wildcard(&stack.runtime.version_files, paths::name(path)) && !stack.is_manifest(paths::name(path))
-            };
-            return facts.catalog.files().any(selects).then(|| format!("{path} selects the runtime for everyone"));
+            return selects_runtime(facts, path).then(|| format!("{path} selects the runtime for everyone"));
         }
         let loader = || self.package(&EXAMPLE_LOADERS).filter(|_| sort == Sort::EnvExample);
         let named = || self.searches.in_product(facts, path).filter(|_| sort != Sort::Document);
@@ -158,6 +155,12 @@ impl Candidate<'_, '_, '_> {
     fn package(&self, names: &[&str]) -> Option<crate::evidence::Link> {
         self.before.provider(&self.before.directories_in_reach(""), names)
     }
+}
+
+/// Whether a file does nothing but name the version of a runtime.
+pub(super) fn selects_runtime(facts: &Facts<'_>, path: &str) -> bool {
+    let name = paths::name(path);
+    facts.catalog.files().any(|stack| any_wildcard(&stack.runtime.version_files, name) && !stack.is_manifest(name))
 }
 
 /// How many checks CI and the hooks run that can fail.

@@ -1,11 +1,9 @@
 //! What would already read or run a file that is not there yet: by its name, by a glob or by listing its folder.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::evidence::Link;
-use crate::facts::Memo;
-use crate::facts::{Facts, layout, syntax_of};
+use crate::facts::{Facts, Memo, Once, layout, syntax_of};
 use crate::parse::text::numbered;
 use crate::pattern::Regex;
 use crate::pattern::{any_wildcard, path_glob, regex};
@@ -65,11 +63,11 @@ fn is_bundle(path: &str, text: &str) -> bool {
 /// The searches of one tree, which all its drafts share.
 #[derive(Default)]
 pub(in crate::fix) struct Searches<'a> {
-    automation: OnceCell<Vec<&'a str>>,
+    automation: Once<Vec<&'a str>>,
     /// The product's files and the others that could reach a file, by its kind and its folder.
-    mentioning: Memo<(&'static str, String), Rc<[Vec<&'a str>; 2]>>,
-    header_checks: [OnceCell<Option<Link>>; 2],
-    pub(super) warnings_are_errors: OnceCell<Option<Link>>,
+    mentioning: Memo<(&'static str, String), Arc<[Vec<&'a str>; 2]>>,
+    header_checks: [Once<Option<Link>>; 2],
+    pub(super) warnings_are_errors: Once<Option<Link>>,
 }
 
 impl<'a> Searches<'a> {
@@ -77,7 +75,7 @@ impl<'a> Searches<'a> {
         self.automation.get_or_init(|| automation_files(facts))
     }
 
-    fn mentioning(&self, facts: &Facts<'a>, new: &str) -> Rc<[Vec<&'a str>; 2]> {
+    fn mentioning(&self, facts: &Facts<'a>, new: &str) -> Arc<[Vec<&'a str>; 2]> {
         let (kind, folder) = (kind_of(new), paths::parent(new));
         self.mentioning.get((kind, folder.to_owned()), || {
             let code = facts.tree.files().iter().copied().filter(|path| layout::is_code(facts.catalog, path));
@@ -88,7 +86,7 @@ impl<'a> Searches<'a> {
             let found = [product, others].map(|files| facts.tree.search(&files, mentions));
             // Each draft searches these again.
             facts.tree.texts(&found.concat());
-            Rc::new(found)
+            Arc::new(found)
         })
     }
 

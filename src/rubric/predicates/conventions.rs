@@ -121,7 +121,6 @@ fn find_size_script(facts: &RubricFacts<'_, '_>, extension: &str) -> Attempt {
         r"(?i)(?:file|function|module)s?[-_]?(?:size|length|lines)|(?:max|check)[-_]?(?:loc|lines)\b|line[-_]?(?:count|limit|budget)"
     );
     let limit = regex!(r"(?:-gt|-ge|>=?)\s*\d{2,}");
-    let mut line = String::new();
     let check = graph.entries.iter().map(|entry| graph.run_by(entry)).find_map(|run| {
         let by_name = run.iter().find(|it| {
             let is_named = it.kind == Kind::Script && named.is_match(paths::name(it.program()));
@@ -133,7 +132,7 @@ fn find_size_script(facts: &RubricFacts<'_, '_>, extension: &str) -> Attempt {
         });
         let counts = run.iter().position(|it| {
             let counts_lines = &crate::catalog::grammar().idioms.counts_lines;
-            it.kind == Kind::Utility && counts_lines.is_match(it.line(&mut line))
+            it.kind == Kind::Utility && counts_lines.is(&it.words)
         });
         let names_sources = || run.iter().any(|it| it.arguments().contains(&format!(".{extension}")));
         let by_count = counts

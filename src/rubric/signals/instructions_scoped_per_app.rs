@@ -67,12 +67,14 @@ fn command_for<'a>(facts: &Facts<'a>, app: &App<'a>) -> Option<Link> {
                     && page.commands[..=index].iter().any(|it| it.text.contains(app.path));
                 // As in a row of a table, where the command names the app by its package.
                 let is_beside_its_path = page.line(page.commands[index].line).contains(&spanned);
-                it.depth == 0
-                    && it.kind != Kind::Utility
-                    && (is_given || is_entered || is_beside_its_path)
-                    && facts.resolves(it)
+                (is_given || is_entered || is_beside_its_path) && facts.resolves(it)
             };
-            graph.run_by(entry).iter().find(is_for_it).map(|_| page.link(page.commands[index].line))
+            graph
+                .run_by(entry)
+                .iter()
+                .filter(|it| it.depth == 0 && it.kind != Kind::Utility)
+                .find(is_for_it)
+                .map(|_| page.link(page.commands[index].line))
         })
     })
 }

@@ -73,7 +73,12 @@ fn is_top(facts: &Facts<'_>, dir: &str) -> bool {
 
 fn entry_point<'a>(facts: &Facts<'a>, name: &str, run: &[Invocation<'a>], examples: &[&str]) -> Attempt {
     let miss = |message: String, at: Option<&Invocation<'a>>| {
-        Miss::near(Nearness::Runs, Gap::missing(message).along(at.map(Invocation::chain).unwrap_or_default()))
+        let mut chain = at.map(Invocation::chain).unwrap_or_default();
+        // A script that runs nothing is itself the place to look.
+        if chain.is_empty() {
+            chain.extend(at.filter(|it| it.kind == Kind::Script).map(|it| Link::new(it.program(), 1, "")));
+        }
+        Miss::near(Nearness::Runs, Gap::missing(message).along(chain))
     };
     let install = run
         .iter()

@@ -41,12 +41,9 @@ fn outcome<'a>(facts: &RubricFacts<'_, 'a>, app: &App<'a>) -> Outcome {
     };
     let vouched = || {
         blocking().find_map(|(run, (job, _))| {
-            let job = &facts.ci().jobs[*job];
-            Some(
-                proof(run)?.then([required(facts, job)
-                    .or_else(|| badge(facts, job))
-                    .or_else(|| known_failures(facts, run))?]),
-            )
+            let by_job = || required(facts, &facts.ci().jobs[*job]).or_else(|| badge(facts, &facts.ci().jobs[*job]));
+            let link = facts.caches.vouched_jobs.get(*job, by_job).or_else(|| known_failures(facts, run))?;
+            Some(proof(run)?.then([link]))
         })
     };
     passing_on(Event::DefaultPush, "runs on pushes to the default branch")
@@ -135,18 +132,17 @@ fn badge(facts: &Facts<'_>, job: &Job<'_>) -> Option<Link> {
     Some(Link::new(readme.path, link.line, "status badge"))
 }
 
-fn known_failures<'a>(facts: &Facts<'a>, run: &Invocation<'a>) -> Option<Link> {
+fn known_failures<'a>(facts: &RubricFacts<'_, 'a>, run: &Invocation<'a>) -> Option<Link> {
     let is_list = |word: &&str| regex!(r"(?i)(?:known|expected)[-_]?fail|xfail|quarantine").is_match(word);
-    let step = facts
-        .graph()
-        .run_by(&facts.graph().entries[run.entry])
-        .iter()
-        .filter(|it| it.statement == run.statement || it.statement + 1 == run.statement);
-    let path = step
-        .flat_map(|it| it.words.iter())
-        .filter_map(|word| word.rsplit('=').next())
-        .filter(is_list)
-        .find_map(|it| facts.tree.file_at(&run.directory, it))?;
+    let step = facts.graph().run_by(&facts.graph().entries[run.entry]);
+    let lists = facts.caches.failure_lists.get(run.entry, || {
+        let words = step.iter().flat_map(|it| it.words.iter().map(|word| (it.statement, word)));
+        let values = words.filter_map(|(statement, word)| Some((statement, word.rsplit('=').next().filter(is_list)?)));
+        values.map(|(statement, value)| (statement, value.to_owned())).collect()
+    });
+    let mut beside =
+        lists.iter().filter(|(statement, _)| *statement == run.statement || statement + 1 == run.statement);
+    let path = beside.find_map(|(_, list)| facts.tree.file_at(&run.directory, list))?;
     Some(Link::new(path, 1, "known failures"))
 }
 

@@ -48,7 +48,7 @@ pub(super) struct Failure(Option<Arc<Hurdle>>);
 struct Hurdle {
     kind: HurdleKind,
     outer: Failure,
-    verdict: OnceLock<Verdict>,
+    verdict: OnceLock<Box<Verdict>>,
 }
 
 enum HurdleKind {
@@ -94,7 +94,7 @@ impl Failure {
     /// The first loss on the way. `is_raised_again` is asked about each name under which a script handed the failure on.
     pub(super) fn loss(&self, is_raised_again: impl Fn(&str) -> bool) -> Option<&Loss> {
         for hurdle in std::iter::successors(self.0.as_deref(), |hurdle| hurdle.outer.0.as_deref()) {
-            let verdict = hurdle.verdict.get_or_init(|| hurdle.kind.verdict());
+            let verdict = hurdle.verdict.get_or_init(|| Box::new(hurdle.kind.verdict()));
             if verdict.loss.is_some() {
                 return verdict.loss.as_ref().filter(|_| !verdict.handed_on.iter().any(|name| is_raised_again(name)));
             }
