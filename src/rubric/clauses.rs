@@ -53,11 +53,11 @@ pub(super) fn first_passing(attempts: impl IntoIterator<Item = Attempt>) -> Atte
     Err(nearest)
 }
 
-/// Like `first_passing`, keeping the later passes as further proofs.
-pub(super) fn all_passing(attempts: impl IntoIterator<Item = Attempt>) -> Attempt {
+/// Like `first_passing`. Where they are wanted, it keeps the later passes as further proofs.
+pub(super) fn all_passing(facts: &RubricFacts<'_, '_>, attempts: impl IntoIterator<Item = Attempt>) -> Attempt {
     let mut attempts = attempts.into_iter();
     let best = first_passing(&mut attempts)?;
-    Ok(attempts.flatten().fold(best, Proof::or))
+    Ok(if facts.wants_all_proofs { attempts.flatten().fold(best, Proof::or) } else { best })
 }
 
 pub(super) fn found(link: Option<Link>) -> Attempt {
@@ -69,7 +69,11 @@ pub(super) fn any<'a, 'c>(
     part: &Part<'a>,
     clauses: impl IntoIterator<Item = &'c Clause>,
 ) -> Attempt {
-    all_passing(clauses.into_iter().map(|clause| evaluate(facts, part, clause)))
+    let mut clauses = clauses.into_iter();
+    let attempt = all_passing(facts, clauses.by_ref().map(|clause| evaluate(facts, part, clause)));
+    // The files of the other clauses are still opened, so that a broken one is reported.
+    clauses.filter(|clause| matches!(clause.test, Test::File(_))).for_each(|clause| _ = evaluate(facts, part, clause));
+    attempt
 }
 
 fn evaluate<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, clause: &Clause) -> Attempt {

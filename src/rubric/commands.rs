@@ -1,6 +1,6 @@
 //! The `command` clause: a declared command that runs a tool over the app.
 
-use super::clauses::{Attempt, Miss, Nearness, all_passing, first_passing, found, matching, needs_of};
+use super::clauses::{Attempt, Miss, Nearness, all_passing, found, matching, needs_of};
 use super::{Gap, Proof};
 use crate::catalog::{CommandClause, Tool, grammar};
 use crate::evidence::Link;
@@ -19,20 +19,24 @@ pub(super) fn evaluate<'a>(
     let is_meant =
         |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
     let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
-    all_passing(tools.map(|tool| {
-        // Unless the clause asks what starts it, a command that missed once misses again.
-        let asks_for_more = facts.wants_all_proofs || clause.in_ci || clause.can_fail || clause.checks;
-        let mut seen = foldhash::HashSet::default();
-        let is_new = |it: &&Invocation<'a>| {
-            asks_for_more || seen.insert((it.command_id(), it.fetched, it.language, facts.covers(it, tool, part)))
-        };
-        let runs =
-            facts.running_near(tool, part.app).filter(is_new).map(|it| attempt(facts, part, clause, what, tool, it));
-        let attempt = if facts.wants_all_proofs { all_passing(runs) } else { first_passing(runs) };
-        attempt.map_err(|miss| {
-            if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }
-        })
-    }))
+    all_passing(
+        facts,
+        tools.map(|tool| {
+            // Unless the clause asks what starts it, a command that missed once misses again.
+            let asks_for_more = facts.wants_all_proofs || clause.in_ci || clause.can_fail || clause.checks;
+            let mut seen = foldhash::HashSet::default();
+            let is_new = |it: &&Invocation<'a>| {
+                asks_for_more || seen.insert((it.command_id(), it.fetched, it.language, facts.covers(it, tool, part)))
+            };
+            let runs = facts
+                .running_near(tool, part.app)
+                .filter(is_new)
+                .map(|it| attempt(facts, part, clause, what, tool, it));
+            all_passing(facts, runs).map_err(|miss| {
+                if miss.0.is_some() || what.is_some() { miss } else { only_installed(facts, part, tool, clause.checks) }
+            })
+        }),
+    )
 }
 
 fn only_installed<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {

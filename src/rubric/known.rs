@@ -10,7 +10,7 @@ use crate::facts::{Facts, Memo, Once};
 
 pub(super) struct RubricFacts<'f, 'a> {
     facts: &'f Facts<'a>,
-    /// Whether a pass is to have every command that proves it, and not only the first of each tool.
+    /// Whether a pass is to have every proof, and not only the first.
     pub(super) wants_all_proofs: bool,
     pub(super) caches: Caches<'a>,
 }

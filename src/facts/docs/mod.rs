@@ -284,7 +284,9 @@ impl<'a> Declarations<'a> {
                 .get(word)
                 .copied()
         } else {
-            docs.iter().enumerate().find_map(|(index, (_, text))| Some((index, word_offsets(text, word).next()?)))
+            let in_page =
+                |(index, (_, text)): (usize, &(&str, Arc<str>))| Some((index, word_offsets(text, word).next()?));
+            docs.par_iter().enumerate().with_min_len(64).find_map_first(in_page)
         };
         found.map(|(index, offset)| Link::new(docs[index].0, line_at(&docs[index].1, offset), word))
     }
