@@ -35,7 +35,7 @@ pub(super) fn all(facts: &Facts<'_>) -> Vec<Handoff> {
             && !is_chore(&call.name)
             && !scanners::is_scanning_action(call)
         {
-            let inputs: Vec<&str> = call.inputs.values().map(String::as_str).collect();
+            let inputs: Vec<&str> = call.inputs.iter().map(|(_, value)| value).collect();
             handoffs.push(Handoff {
                 fingerprint: short_hash(&[&call.name, &inputs.join("\n")]),
                 name: call.name.clone(),

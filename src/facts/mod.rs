@@ -9,6 +9,7 @@ pub(crate) mod containers;
 pub(crate) mod dependencies;
 mod discovery;
 pub(crate) mod docs;
+mod environment;
 pub(crate) mod graph;
 mod history;
 pub(crate) mod layout;
@@ -36,6 +37,7 @@ pub(crate) mod watch;
 pub(crate) mod workspaces;
 pub(crate) mod written_floors;
 
+pub(crate) use environment::Environment;
 pub(crate) use memo::{Memo, Once};
 pub(crate) use reading::syntax_of;
 pub(crate) use stages::{Declarations, Facts, Projects};

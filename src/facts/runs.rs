@@ -1,6 +1,5 @@
 //! Every command and action that CI runs, in one shape for rules in data to match.
 
-use std::fmt::Display;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
@@ -9,7 +8,7 @@ use crate::catalog::{CheckRole, grammar};
 use crate::evidence::Link;
 use crate::facts::ci::{Call, Events};
 use crate::facts::graph::{CommandLine, Invocation, flag_values, locate};
-use crate::facts::{Facts, layout};
+use crate::facts::{Environment, Facts, layout};
 use crate::pattern::{Pattern, any_wildcard, wildcard};
 use crate::support::paths;
 
@@ -40,8 +39,8 @@ pub(crate) fn in_ci<'r>(facts: &'r Facts<'_>) -> Vec<Run<'r>> {
     runs
 }
 
-fn pairs(entries: impl IntoIterator<Item = (impl Display, impl Display)>) -> String {
-    entries.into_iter().map(|(name, value)| format!("{name}={value} ")).collect()
+fn pairs(variables: &Environment) -> String {
+    variables.iter().map(|(name, value)| format!("{name}={value} ")).collect()
 }
 
 impl<'r> Run<'r> {
@@ -70,7 +69,7 @@ impl<'r> Run<'r> {
             uses: "",
             text: format!(
                 " {}{} ",
-                pairs(command.environment.iter()),
+                pairs(&command.environment),
                 optional_dry_run.replace_all(&command.arguments(), "")
             ),
             directory: directory_of(facts, &command.words, &command.directory),

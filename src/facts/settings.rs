@@ -110,7 +110,7 @@ impl<'a> Declarations<'a> {
             self.switch_in_build(&settings.advisory, &build, &dirs)?
         } else {
             let path = named.or_else(|| Some(self.settings_file(tool, &dirs)?.0))?;
-            self.first_switch(&settings.advisory, path, &self.code(path), &dirs)?
+            self.switch_in_file(&settings.advisory, path, &dirs)?
         };
         Some(Loss::by_setting(&switch.link.text, &switch.link.path, switch.link.line))
     }
@@ -129,6 +129,13 @@ impl<'a> Declarations<'a> {
             switches.iter().any(|switch| !switch.keys.is_empty() || self.may_match(file, switch.matches.as_ref()))
         };
         build.iter().filter(may_have_one).find_map(|file| self.first_switch(switches, file.path, &file.text, dirs))
+    }
+
+    fn switch_in_file(&self, switches: &[Switch], path: &'a str, dirs: &[&str]) -> Option<Ineffective> {
+        // Many apps share one file, which nearly always has none.
+        let has_any = || switches.iter().any(|switch| self.place_of(switch, path, &self.code(path)).is_some());
+        self.with_switches.get((switches.as_ptr().addr(), switches.len(), path), has_any).then_some(())?;
+        self.first_switch(switches, path, &self.code(path), dirs)
     }
 
     /// `code` is the part of the file at `path` that takes effect.
@@ -207,7 +214,7 @@ impl<'a> Facts<'a> {
             let reason = format!("the configuration of {tool} ignores this app");
             return Some(Ineffective { reason, link: Link::new(path, 1, "") });
         }
-        self.first_switch(&settings.off, path, &self.code(path), &part_dirs)
+        self.switch_in_file(&settings.off, path, &part_dirs)
     }
 
     fn is_named_by_a_command(&self, settings: &ToolSettings, path: &'a str) -> bool {
@@ -232,7 +239,7 @@ impl<'a> Facts<'a> {
                 return self.switch_in_build(&settings.off, &self.build_of(part), &dirs);
             }
             let path = named.or_else(|| Some(self.settings_file(tool, &dirs)?.0))?;
-            self.first_switch(&settings.off, path, &self.code(path), &dirs)
+            self.switch_in_file(&settings.off, path, &dirs)
         })
     }
 }

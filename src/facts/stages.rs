@@ -76,6 +76,8 @@ pub(crate) struct Declarations<'a> {
     /// By the address of a tool's settings in the catalog, and the directories.
     pub(super) settings_files: Memo<(usize, String), FoundSettings<'a>>,
     pub(super) included_settings: Memo<&'a str, Vec<&'a str>>,
+    /// By the address and the length of a list of switches, and the file.
+    pub(super) with_switches: Memo<(usize, usize, &'a str), bool>,
     pub(super) configured_losses: Memo<(String, String, Option<&'a str>), Option<Loss>>,
     pub(super) line_indexes: Memo<String, Arc<LineIndex>>,
     pub(super) member_names: Memo<&'a str, Arc<str>>,
@@ -172,6 +174,7 @@ impl<'a> Declarations<'a> {
             jobs: Once::default(),
             settings_files: Memo::default(),
             included_settings: Memo::default(),
+            with_switches: Memo::default(),
             configured_losses: Memo::default(),
             line_indexes: Memo::default(),
             member_names: Memo::default(),

@@ -195,13 +195,10 @@ impl<'a> Project<'_, 'a> {
             grammar().idioms.framework_variables.has(name)
                 || self.facts.variables().read.iter().any(|(it, _)| it == name)
         };
-        let set = self.facts.ci_step_of(first).into_iter().flat_map(|step| &step.environment);
+        let set = self.facts.ci_step_of(first).into_iter().flat_map(|step| step.environment.iter());
         let words = set.filter(|(name, value)| {
             let is_plain = regex!(r"^[\w./,=-]+$").is_match(value) && !paths::is_within(value, "/@");
-            matters(name)
-                && is_plain
-                && !grammar().idioms.host_variables.is_match(name)
-                && !text.contains(name.as_str())
+            matters(name) && is_plain && !grammar().idioms.host_variables.is_match(name) && !text.contains(name)
         });
         let words = words.map(|(name, value)| format!("{name}={value} "));
         words.filter(|word| crate::secrets::find(word).is_empty()).collect()

@@ -30,8 +30,15 @@ pub(in crate::facts) struct Caches<'a> {
     parents: Memo<&'a str, Option<&'a str>>,
     poms: Memo<&'a str, Arc<Pom>>,
     effective: Memo<View<'a>, Arc<str>>,
-    /// By the address of a goal's pattern: where it is bound, and the earliest phase that is named there.
-    bindings: Memo<(BuildFileKey<'a>, usize), Option<(usize, Option<usize>)>>,
+    /// By the file and the address of a goal's pattern.
+    bindings: Memo<(BuildFileKey<'a>, usize), Option<Binding>>,
+}
+
+/// Where a goal is bound, and the earliest phase that is named there.
+#[derive(Clone, Copy)]
+struct Binding {
+    start: usize,
+    phase: Option<usize>,
 }
 
 /// What one file says, whichever module inherits it.
@@ -72,7 +79,7 @@ impl<'a> Projects<'a> {
         let reached = position_of(run)?;
         let bound_in = |file: &BuildFile<'a>| {
             let key = (file.key(), std::ptr::from_ref(goal).addr());
-            let (start, phase) = self.maven.bindings.get(key, || binding(&file.text, goal))?;
+            let Binding { start, phase } = self.maven.bindings.get(key, || binding(&file.text, goal))?;
             (phase.or_else(|| position_of(usual_phase))? <= reached).then(|| file.link(start))
         };
         part.roots.iter().find_map(|root| self.build_in(root).iter().find_map(bound_in))
@@ -157,10 +164,11 @@ fn position_of(phase: &str) -> Option<usize> {
     PHASES.iter().position(|it| *it == phase)
 }
 
-fn binding(text: &str, goal: &Pattern) -> Option<(usize, Option<usize>)> {
+fn binding(text: &str, goal: &Pattern) -> Option<Binding> {
     let start = goal.finds(text).next()?.start();
     let plugin = text[start..].split("</plugin>").next()?;
-    Some((start, regex!(r"<phase>\s*([\w-]+)").captures_iter(plugin).filter_map(|it| position_of(&it[1])).min()))
+    let phase = regex!(r"<phase>\s*([\w-]+)").captures_iter(plugin).filter_map(|it| position_of(&it[1])).min();
+    Some(Binding { start, phase })
 }
 
 /// By convention the property `checkstyle.skip` stops `maven-checkstyle-plugin`, and so on for the others.

@@ -20,7 +20,7 @@ pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
             ci.files.push(file);
             let pipeline = facts.tree.data(file);
             let outer = Step {
-                environment: variables(&pipeline["env"]),
+                environment: variables(&pipeline["env"]).into_iter().collect(),
                 occasions: all_occasions(),
                 shell: ShellOptions::ERREXIT,
                 ..Step::default()

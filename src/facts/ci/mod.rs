@@ -13,15 +13,15 @@ mod occasions;
 mod packaged;
 mod path_filter;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 pub(crate) use events::{Event, Events};
 pub(crate) use gitlab::{GitlabPipelines, Presence};
 pub(crate) use occasions::Occasions;
 
-use super::Declarations;
 use super::loss::Loss;
 use super::tasks::ShellText;
+use super::{Declarations, Environment};
 use crate::config;
 use crate::evidence::{Link, Literal};
 use crate::parse::Node;
@@ -37,8 +37,6 @@ const MAX_DEPTH: usize = 8;
 /// More steps than this in one job, or jobs in one repository, come only from expansion run wild.
 const MAX_ITEMS: usize = 5000;
 const TOO_MANY_JOBS: &str = "it has more than the limit of 5,000 jobs; the rest are not read";
-
-pub(crate) type Environment = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub(crate) struct Ci<'a> {
@@ -254,7 +252,7 @@ fn arguments_of(file: &Node, line: usize) -> String {
 }
 
 /// The literal entries of a map of variables.
-fn variables(node: &Node) -> Environment {
+fn variables(node: &Node) -> Vec<(String, String)> {
     let literal = |(name, node): &(String, Node)| Some((name.clone(), node["value"].or(node).text()?.to_owned()));
     node.entries().iter().filter_map(literal).collect()
 }

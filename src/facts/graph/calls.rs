@@ -69,7 +69,7 @@ impl<'a> Walker<'_, 'a> {
         if !runner.expands_in_place() {
             file.dir.clone_into(&mut outer.directory);
         }
-        file.environment.iter().for_each(|(name, value)| outer.variables.set(name, value.clone()));
+        outer.variables.extend(file.environment.iter());
         outer.variables.set("task_name", name.to_owned());
         for task in definitions {
             let (before, after) = task.name.split_once('*').unwrap_or_default();

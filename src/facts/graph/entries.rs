@@ -103,7 +103,7 @@ impl<'a> Walker<'_, 'a> {
         for (position, step) in self.facts.ci().jobs[index].steps.iter().enumerate() {
             for directory in self.step_directories(&step.directory) {
                 let mut shell = Shell { directory, ..Shell::default() };
-                shell.variables = (&step.environment).into();
+                shell.variables = step.environment.clone();
                 shell.trail = step.via.iter().fold(Trail::default(), |trail, link| trail.then(link.clone()));
                 (shell.failure, shell.fetched) = (shell.failure.lost(step.loss.clone()), step.fetched);
                 self.entry(Origin::Ci { job: index, events: step.occasions.events() }, |walker| {

@@ -24,7 +24,6 @@ mod scripts;
 mod selection;
 mod statements;
 mod trail;
-mod variables;
 mod walker;
 mod windows;
 mod wrappers;
@@ -41,13 +40,12 @@ pub(crate) use purpose::purpose_of;
 pub(super) use selection::Ignored;
 pub(crate) use selection::Selection;
 use trail::Trail;
-pub(crate) use variables::Variables;
 
-use super::Facts;
 use super::ci::{Events, StepId};
 use super::loss::Loss;
 use super::tasks::hooks::FileFilter;
 use super::tasks::{Runner, ShellText};
+use super::{Environment, Facts};
 use crate::catalog::{Role, Tool};
 use crate::evidence::Link;
 use crate::support::paths;
@@ -137,7 +135,7 @@ pub(crate) struct Invocation<'a> {
     /// An extension of the language that an unknown program works on, where its runner tells.
     pub(crate) language: Option<&'a str>,
     pub(crate) directory: String,
-    pub(crate) environment: Variables,
+    pub(crate) environment: Environment,
     pub(crate) entry: usize,
     /// How many tasks and scripts lie between it and its entry.
     pub(crate) depth: usize,

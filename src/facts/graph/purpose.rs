@@ -33,7 +33,10 @@ pub(crate) fn purpose_of(name: &str) -> Option<Role> {
 impl Walker<'_, '_> {
     /// Gives the announced role to the last unknown program since `start`, unless a known tool there has it.
     pub(super) fn assign_purpose(&mut self, start: usize, name: &str) {
-        let Some(role) = purpose_of(name) else { return };
+        let may_get_one =
+            |it: &super::Invocation<'_>| it.kind != Kind::Task && it.tools.iter().all(|tool| tool.toolchain);
+        let has_candidate = self.graph.invocations[start..].iter().any(may_get_one);
+        let Some(role) = has_candidate.then(|| purpose_of(name)).flatten() else { return };
         let is_opaque_script =
             |walker: &Self, path: &str| walker.facts.tree.file(path).is_none_or(|path| !walker.is_shell_script(path));
         let reached = &self.graph.invocations[start..];

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::failure::{Failure, Losses, Position, Process};
 use super::programs::losing_flag;
 use super::statements::Ending;
-use super::{Graph, Invocation, Kind, Trail, Variables, Words, locate};
+use super::{Graph, Invocation, Kind, Trail, Words, locate};
 use crate::evidence::{Location, Span};
 use crate::facts::loss::Loss;
 use crate::facts::tasks::hooks::FileFilter;
 use crate::facts::tasks::{Runner, ShellText};
-use crate::facts::{Declarations, Memo};
+use crate::facts::{Declarations, Environment, Memo};
 use crate::parse::shell::{Block, Command, Dialect, Script, ShellOptions};
 use crate::support::paths;
 
@@ -28,7 +28,7 @@ pub(super) const MAX_COMMANDS: usize = 1_000_000;
 pub(super) struct WalkCaches<'a> {
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
-    losses: Memo<(Vec<Arc<str>>, ShellOptions), Arc<Losses>>,
+    losses: Arc<Losses>,
     /// The commands that each script in another language starts.
     pub(super) embedded: Memo<&'a str, Arc<[ShellText<'a>]>>,
     pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
@@ -75,7 +75,7 @@ pub(super) struct Function<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Shell<'a> {
     pub(super) directory: String,
-    pub(super) variables: Variables,
+    pub(super) variables: Environment,
     /// `None` where they are not known, as in a script that nothing calls.
     pub(super) arguments: Option<Arc<Vec<String>>>,
     /// The file that the running text stands in, and the line of its first row.
@@ -235,8 +235,7 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
         let (path, line, failure, position) = (shell.path, shell.line, shell.failure.clone(), shell.position.take());
         let parsed: Vec<Arc<Script>> = scripts.iter().map(|script| self.parsed(script)).collect();
-        let sources = parsed.iter().map(|script| Arc::clone(&script.source)).collect();
-        let losses = self.caches.losses.get((sources, options), Arc::default);
+        let losses = Arc::clone(&self.caches.losses);
         let process = Arc::new(Process { options, scripts: parsed, sourced: Default::default(), losses });
         for (index, script) in scripts.iter().enumerate() {
             (shell.path, shell.line, shell.failure) = (script.path, script.line, failure.lost(script.loss.clone()));

@@ -20,6 +20,8 @@ type Layer<'a> = (&'a str, Arc<Node>);
 pub(in crate::facts) struct Caches<'a> {
     sections: Memo<(&'a str, &'a str), Option<Arc<Node>>>,
     ruff_layers: Memo<&'a str, Vec<Layer<'a>>>,
+    ruff_rules: Memo<(&'a str, String), RuleState>,
+    pylint_selectors: Memo<&'a str, Arc<[(bool, Literal)]>>,
 }
 
 /// The file that a tool reads for the part, with the sections that are the tool's. `None` where those are empty.
@@ -83,9 +85,14 @@ pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleSt
         if node["select"].or(&node["lint"]["select"]).exists() {
             state = Err(used.clone());
         }
-        let selected = selectors(path, node, &["select", "extend-select", "lint.select", "lint.extend-select"], true);
-        let ignored = selectors(path, node, &["ignore", "extend-ignore", "lint.ignore", "lint.extend-ignore"], false);
-        state = most_specific([selected, ignored].concat(), rule).unwrap_or(state);
+        let in_layer = || {
+            let selected =
+                selectors(path, node, &["select", "extend-select", "lint.select", "lint.extend-select"], true);
+            let ignored =
+                selectors(path, node, &["ignore", "extend-ignore", "lint.ignore", "lint.extend-ignore"], false);
+            most_specific([selected, ignored].concat(), rule)
+        };
+        state = facts.python_lints.ruff_rules.get((path, rule.to_owned()), in_layer).unwrap_or(state);
     }
     Some(state.or_else(|off| {
         most_specific(command_selectors(facts, part, "ruff", &["--select", "--extend-select"]), rule)
@@ -140,12 +147,13 @@ pub(super) fn pylint<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> Rule
     let names_it = |(_, it): &(bool, Literal)| it.value == name || it.value == code;
     let takes_it_in =
         |(_, it): &(bool, Literal)| it.value == "all" || (it.value.len() == 1 && code.starts_with(&it.value));
-    let mut entries = found.map_or_else(Vec::new, |(path, node)| {
-        [selectors(path, &node, &["**.enable"], true), selectors(path, &node, &["**.disable"], false)].concat()
+    let in_file = found.map(|(path, node)| {
+        let read = || [selectors(path, &node, &["**.enable"], true), selectors(path, &node, &["**.disable"], false)];
+        facts.python_lints.pylint_selectors.get(path, || read().concat().into())
     });
-    entries.extend(command_selectors(facts, part, "pylint", &["--enable", "-e"]));
-    entries
-        .extend(command_selectors(facts, part, "pylint", &["--disable", "-d"]).into_iter().map(|(_, it)| (false, it)));
+    let mut given = command_selectors(facts, part, "pylint", &["--enable", "-e"]);
+    given.extend(command_selectors(facts, part, "pylint", &["--disable", "-d"]).into_iter().map(|(_, it)| (false, it)));
+    let entries: Vec<&(bool, Literal)> = in_file.iter().flat_map(|it| it.iter()).chain(&given).collect();
     let runs = facts.runs_over(part, &["pylint"]);
     let only_errors =
         !runs.is_empty() && runs.iter().all(|it| it.words.iter().any(|word| word == "-E" || word == "--errors-only"));

@@ -186,7 +186,7 @@ impl<'a> Makefile<'a> {
             _ => parts[4].to_owned(),
         };
         if line.trim_start().starts_with("export") {
-            file.environment.insert(name.to_owned(), self.expand(&value, 0));
+            file.environment.set(name, self.expand(&value, 0));
         }
         self.variables.insert(name.to_owned(), value);
         true

@@ -13,9 +13,8 @@ mod tox;
 
 use std::sync::Arc;
 
-use super::Declarations;
-use super::ci::Environment;
 use super::loss::Loss;
+use super::{Declarations, Environment};
 pub(crate) use crate::catalog::Runner;
 use crate::parse::Node;
 use crate::parse::shell::ShellOptions;

@@ -69,7 +69,8 @@ impl<'a> Reader<'_, 'a> {
             return;
         }
         let mut scope = outer.clone();
-        scope.step.environment.extend(named_values(&node["variables"]).into_iter().chain(variables(&node["env"])));
+        scope.step.environment.extend(named_values(&node["variables"]).iter());
+        scope.step.environment.extend(variables(&node["env"]));
         scope.note_pool(node);
         scope.step.occasions = self.occasions(node, &scope);
         if scope.step.occasions.is_empty() {
@@ -201,7 +202,7 @@ impl<'a> Reader<'_, 'a> {
                 let mut parameters = named_values(&template["parameters"]);
                 for (name, value) in given {
                     match value.text() {
-                        Some(text) => parameters.insert(name.clone(), scope.expand(text)),
+                        Some(text) => parameters.set(name, scope.expand(text)),
                         None => parameters.remove(name),
                     };
                 }

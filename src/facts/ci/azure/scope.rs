@@ -27,8 +27,8 @@ impl Scope<'_> {
             }
             "pwd" => Some("$(pwd)".to_owned()),
             _ => match name.strip_prefix("parameters.") {
-                Some(parameter) => self.parameters.get(parameter).cloned(),
-                None => self.step.environment.get(name.trim_start_matches("variables.")).cloned(),
+                Some(parameter) => self.parameters.get(parameter).map(str::to_owned),
+                None => self.step.environment.get(name.trim_start_matches("variables.")).map(str::to_owned),
             },
         };
         substitute(text, regex!(r"\$\{\{(.*?)\}\}|\$\(([\w.]+)\)"), value)
@@ -37,7 +37,7 @@ impl Scope<'_> {
     /// What a name in a condition stands for in one run. Names are in lowercase.
     pub(super) fn value(&self, occasion: &Occasion, name: &str) -> Value {
         let written = |values: &'_ Environment, name: &str| {
-            values.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, text)| text.clone())
+            values.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, text)| text.to_owned())
         };
         match name.split_once('.') {
             // Whoever starts a run by hand may choose its parameters.
@@ -95,5 +95,5 @@ pub(super) fn template_expression(text: &str) -> Option<&str> {
 pub(super) fn named_values(node: &Node) -> Environment {
     let named =
         |item: &Node| Some((item["name"].text()?.to_owned(), item["value"].or(&item["default"]).text()?.to_owned()));
-    if node.is_list() { node.items().iter().filter_map(named).collect() } else { variables(node) }
+    if node.is_list() { node.items().iter().filter_map(named).collect() } else { variables(node).into_iter().collect() }
 }

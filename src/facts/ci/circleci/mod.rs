@@ -23,7 +23,7 @@ pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
         // A setup pipeline passes parameters of its own choice to the configuration that it continues with.
         let is_continued = facts.tree.data(".circleci/config.yml")["setup"].is_true();
         let declared = if is_continued { Node::absent() } else { &config["parameters"] };
-        let pipeline_parameters = parameters(declared, Node::absent(), &Environment::new());
+        let pipeline_parameters = parameters(declared, Node::absent(), &Environment::default());
         let mut reader = Reader { facts, ci, file, config: &config, pipeline_parameters, visited: 0 };
         for (_, workflow) in config["workflows"].entries() {
             let occasions = workflow::occasions_of_jobs(workflow, &reader.pipeline_parameters);
@@ -54,7 +54,7 @@ fn parameters(declared: &Node, given: &Node, outer: &Environment) -> Environment
 fn expand(text: &str, parameters: &Environment) -> String {
     let text = regex!(r"<<\s*[#/^]\s*parameters\.[\w-]+\s*>>").replace_all(text, "");
     substitute(&text, regex!(r"<<\s*((?:parameters|pipeline|matrix)\.[\w.-]+)\s*>>"), |name| {
-        parameters.get(name.split_once('.')?.1).cloned()
+        parameters.get(name.split_once('.')?.1).map(str::to_owned)
     })
 }
 
@@ -67,7 +67,7 @@ fn matrix_cells(matrix: &Node, base: Environment) -> Vec<Environment> {
         let mut extended = Vec::new();
         for value in axis.texts().into_iter().take(MAX_CELLS) {
             for mut cell in cells.iter().cloned() {
-                cell.insert(name.clone(), value.to_owned());
+                cell.set(name, value.to_owned());
                 extended.push(cell);
             }
         }
@@ -98,7 +98,7 @@ impl<'a> Reader<'_, 'a> {
         let mut template = Step {
             occasions,
             shell: self.shell(definition),
-            environment: variables(&definition["environment"]),
+            environment: variables(&definition["environment"]).into_iter().collect(),
             ..Step::default()
         };
         let matrix = &options["matrix"]["parameters"];
@@ -107,7 +107,7 @@ impl<'a> Reader<'_, 'a> {
         job.parallel =
             (is_parallel || matrix.entries().iter().any(|(_, axis)| axis.items().len() > 1)).then(|| job.link.clone());
         if definition.exists() {
-            let base = parameters(&definition["parameters"], options, &Environment::new());
+            let base = parameters(&definition["parameters"], options, &Environment::default());
             let cells = matrix_cells(matrix, base);
             // A job works in a subdirectory when it checks out above its working directory.
             let checkout =
@@ -217,7 +217,7 @@ impl<'a> Reader<'_, 'a> {
             job.steps.extend(self.ci.external_steps(self.facts, call, template));
         } else {
             job.steps.extend(self.facts.declared_steps(&call, template).unwrap_or_default());
-            self.steps(&options["steps"], &Environment::new(), template, job, MAX_DEPTH - 1);
+            self.steps(&options["steps"], &Environment::default(), template, job, MAX_DEPTH - 1);
         }
     }
 }

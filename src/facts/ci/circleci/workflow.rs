@@ -24,7 +24,7 @@ pub(super) fn all_occasions() -> Occasions {
 
 /// The occasions of each item in the workflow's `jobs`. `pipeline` holds the pipeline's parameters on a push.
 pub(super) fn occasions_of_jobs(workflow: &Node, pipeline: &Environment) -> Vec<Occasions> {
-    let lookup = |occasion: &Occasion, name: &str| value(occasion, name, pipeline, &Environment::new());
+    let lookup = |occasion: &Occasion, name: &str| value(occasion, name, pipeline, &Environment::default());
     let mut started = all_occasions();
     if workflow["triggers"].exists() {
         started = started.filter(|occasion| occasion.event == Event::Schedule);

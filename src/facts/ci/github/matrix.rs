@@ -14,7 +14,7 @@ pub(super) fn cells(matrix: &Node) -> (Vec<Environment>, bool) {
     let axes: Vec<_> = matrix.entries().iter().filter(|(name, _)| name != "include" && name != "exclude").collect();
     let is_computed = |node: &Node| node.text().is_some_and(|text| text.contains("${{"));
     let has_computed_part = is_computed(matrix) || matrix.entries().iter().any(|(_, node)| is_computed(node));
-    let mut cells = vec![Environment::new()];
+    let mut cells = vec![Environment::default()];
     for (name, axis) in axes.iter().filter(|(_, axis)| axis.is_list()) {
         let extended = |cell: &Environment, value: &Node| {
             let mut cell = cell.clone();
@@ -33,28 +33,28 @@ pub(super) fn cells(matrix: &Node) -> (Vec<Environment>, bool) {
     for excluded in entries("exclude") {
         cells.retain(|cell| excluded.iter().any(|(name, value)| cell.get(name) != Some(value)));
     }
-    cells.retain(|cell| !cell.is_empty());
+    cells.retain(|cell| cell.iter().next().is_some());
     let is_axis = |key: &str| axes.iter().any(|(name, _)| key.split('.').nth(1) == Some(name));
     let original = cells.len();
     for included in entries("include") {
         let fits =
             |cell: &&mut Environment| included.iter().all(|(key, value)| !is_axis(key) || cell.get(key) == Some(value));
-        if cells[..original].iter_mut().filter(fits).map(|cell| cell.extend(included.clone())).count() == 0 {
+        if cells[..original].iter_mut().filter(fits).map(|cell| cell.extend(included.iter())).count() == 0 {
             cells.push(included);
         }
     }
     let is_parallel = cells.len() > 1 || has_computed_part;
     if cells.is_empty() {
-        cells.push(Environment::new());
+        cells.push(Environment::default());
     }
     if !has_computed_part {
-        cells.iter_mut().for_each(|cell| drop(cell.insert(COMPLETE.to_owned(), String::new())));
+        cells.iter_mut().for_each(|cell| cell.set(COMPLETE, String::new()));
     }
     (cells, is_parallel)
 }
 
 fn flattened(node: &Node) -> Environment {
-    let mut cell = Environment::new();
+    let mut cell = Environment::default();
     flatten("matrix", node, &mut cell);
     cell
 }

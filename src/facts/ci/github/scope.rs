@@ -26,16 +26,16 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     pub(super) fn new(occasions: Occasions) -> Self {
         let step = Step { occasions, shell: ShellOptions::ERREXIT, ..Step::default() };
-        Self { step, values: Environment::new(), shell: None, system: None }
+        Self { step, values: Environment::default(), shell: None, system: None }
     }
 
     /// What a name stands for in every run.
     fn value(&self, name: &str) -> Value {
         let known = match name.split_once('.') {
-            Some(("env", variable)) => self.step.environment.get(variable).map(|text| Value::text(text)),
+            Some(("env", variable)) => self.step.environment.get(variable).map(Value::text),
             Some(("github", "workspace")) => Some(Value::text(ROOT)),
             Some(("matrix", _)) => self.matrix_value(name),
-            _ => self.values.get(name).map(|text| Value::of_scalar(text)),
+            _ => self.values.get(name).map(Value::of_scalar),
         };
         known.unwrap_or(Value::Unknown)
     }
@@ -44,8 +44,9 @@ impl<'a> Scope<'a> {
         if let Some(text) = self.values.get(name) {
             return Some(Value::of_scalar(text));
         }
-        let is_object = self.values.keys().any(|key| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')));
-        (self.values.contains_key(COMPLETE) && !is_object).then_some(Value::Null)
+        let is_object =
+            self.values.iter().any(|(key, _)| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.')));
+        (self.values.get(COMPLETE).is_some() && !is_object).then_some(Value::Null)
     }
 
     /// What a name in a condition stands for in one run.
@@ -135,7 +136,7 @@ impl<'a> Scope<'a> {
     /// The scope inside one cell of a job that runs on these occasions.
     pub(super) fn for_job(&self, file: &str, job: &Node, cell: &Environment, occasions: &Occasions) -> Self {
         let mut scope = self.clone();
-        scope.values.extend(cell.clone());
+        scope.values.extend(cell.iter());
         scope.step.occasions = occasions.clone();
         scope.system = scope.system_of(&job["runs-on"]);
         let mut scope = scope.with_environment(&job["env"]);

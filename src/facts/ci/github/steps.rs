@@ -27,7 +27,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
 
     /// Gives the variables that the steps export.
     pub(super) fn read(&mut self, file: &'a str, steps: &Node, mut outer: Scope<'a>, depth: usize) -> Environment {
-        let mut exported = Environment::new();
+        let mut exported = Environment::default();
         let mut checkout = String::new();
         for (index, node) in steps.items().iter().enumerate() {
             self.visited += 1;
@@ -56,8 +56,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
             } else {
                 self.action(file, node, scope, depth)
             };
-            outer.step.environment.extend(exports.clone());
-            exported.extend(exports);
+            outer.step.environment.extend(exports.iter());
+            exported.extend(exports.iter());
         }
         exported
     }
@@ -70,7 +70,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
             step.scripts[0].text.contains(name) || regex!(r"^(?:RUST|CARGO|TOX|NOX|SKIP|PREK)").is_match(name)
         };
         let is_repeat = |known: &Step<'a>| {
-            let has_it_too = |(name, value): (&String, _)| known.environment.get(name) == Some(value) || !is_used(name);
+            let has_it_too = |(name, value): (&str, &str)| known.environment.get(name) == Some(value) || !is_used(name);
             known.scripts == step.scripts
                 && (&known.directory, &known.occasions, &known.loss, known.shell)
                     == (&step.directory, &step.occasions, &step.loss, step.shell)
@@ -93,7 +93,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
             let Some(definition) =
                 self.facts.tree.first(&dir, &["action.yml", "action.yaml"]).filter(|_| depth < MAX_DEPTH)
             else {
-                return Environment::new();
+                return Environment::default();
             };
             let data = self.facts.tree.data(definition);
             // An action in JavaScript or a container is not read.
@@ -102,8 +102,8 @@ impl<'r, 'a> StepReader<'r, 'a> {
             }
             let mut inner = scope.calling(call, &data["inputs"], with);
             let own_path = paths::child(ROOT, &dir);
-            inner.values.insert("github.action_path".to_owned(), own_path.clone());
-            inner.step.environment.insert("GITHUB_ACTION_PATH".to_owned(), own_path);
+            inner.values.set("github.action_path", own_path.clone());
+            inner.step.environment.set("GITHUB_ACTION_PATH", own_path);
             return self.read(definition, &data["runs"]["steps"], inner, depth + 1);
         }
         scope.note_call(self.ci, &call, node, false);
@@ -163,7 +163,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
                 ShellText::new(file, call.line, &script),
             );
         }
-        let unset = action.exports.iter().filter(|(name, _)| !scope.step.environment.contains_key(*name));
+        let unset = action.exports.iter().filter(|(name, _)| scope.step.environment.get(name).is_none());
         unset.map(|(name, template)| (name.clone(), fill(template))).collect()
     }
 
@@ -194,7 +194,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
 /// The variables that a script hands on to later steps.
 fn exports_of(script: &str) -> Environment {
     if !script.contains("GITHUB_ENV") {
-        return Environment::new();
+        return Environment::default();
     }
     let written = regex!(r#"(?m)echo\s+["']?(\w+)=([^"'\n>]*)["']?\s*>>\s*"?\$\{?GITHUB_ENV"#).captures_iter(script);
     written.map(|found| (found[1].to_owned(), found[2].trim().to_owned())).collect()

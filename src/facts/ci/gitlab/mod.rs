@@ -86,8 +86,8 @@ fn environment(pipeline: &Pipeline<'_, '_>, name: &str, passed_down: &Environmen
     let global = pipeline.entries.get("variables").into_iter().flatten().rev().map(|(_, node)| *node);
     let own = pipeline.layers(name).into_iter().rev().map(|(_, node)| &node["variables"]);
     let mut environment: Environment = global.chain(own).flat_map(super::variables).collect();
-    environment.extend(passed_down.clone());
-    environment.insert("CI_PROJECT_DIR".to_owned(), ROOT.to_owned());
+    environment.extend(passed_down.iter());
+    environment.set("CI_PROJECT_DIR", ROOT.to_owned());
     environment
 }
 
@@ -115,7 +115,7 @@ fn job<'a>(pipeline: &Pipeline<'_, 'a>, entry: &'a str, name: &str, templates: &
     for template in templates {
         for cell in &cells {
             let mut step = Step { fetched, ..template.clone() };
-            step.environment.extend(cell.clone());
+            step.environment.extend(cell.iter());
             job.steps.push(Step { scripts: scripts.clone(), ..step.clone() });
             // It has a shell of its own, whose status does not count.
             if let Some((file, node)) = after_script {
@@ -130,10 +130,8 @@ fn job<'a>(pipeline: &Pipeline<'_, 'a>, entry: &'a str, name: &str, templates: &
 fn matrix_cells(matrix: &Node) -> Vec<Environment> {
     const MAX_CELLS: usize = 200;
     let of_entry = |entry: &Node| {
-        entry.entries().iter().fold(vec![Environment::new()], |cells, (name, values)| {
-            let with = |cell: &Environment, value: &str| {
-                cell.clone().into_iter().chain([(name.clone(), value.to_owned())]).collect()
-            };
+        entry.entries().iter().fold(vec![Environment::default()], |cells, (name, values)| {
+            let with = |cell: &Environment, value: &str| cell.iter().chain([(name.as_str(), value)]).collect();
             cells
                 .iter()
                 .flat_map(|cell| values.texts().into_iter().map(move |it| with(cell, it)))
@@ -142,7 +140,7 @@ fn matrix_cells(matrix: &Node) -> Vec<Environment> {
         })
     };
     let cells: Vec<_> = matrix.items().iter().flat_map(of_entry).take(MAX_CELLS).collect();
-    if cells.is_empty() { vec![Environment::new()] } else { cells }
+    if cells.is_empty() { vec![Environment::default()] } else { cells }
 }
 
 /// Reads `1h 30m`, `10 minutes` or a number of seconds.

@@ -10,7 +10,7 @@ use super::state::{FAILED_JOB, Jump, PASSED_JOB, State, Status, Value, failure_g
 use super::values::variable;
 use super::{Position, Process};
 use crate::facts::loss::LossCause;
-use crate::parse::shell::{self, Assignment, Block, Connector, Statement};
+use crate::parse::shell::{self, Assignment, Block, Connector, ShellOptions, Statement};
 use crate::pattern::wildcard;
 
 /// Past either limit the failure is taken to get through, since a false loss would block an innocent change.
@@ -61,9 +61,11 @@ impl Context<'_> {
     }
 }
 
-/// All that decides what becomes of a failure, beside the text and the options of its process.
+/// All that decides what becomes of a failure.
 #[derive(PartialEq, Eq, Hash)]
 pub(in crate::facts::graph) struct Question {
+    texts: Vec<Arc<str>>,
+    options: ShellOptions,
     script: usize,
     route: Vec<usize>,
     only_reports: bool,
@@ -74,7 +76,9 @@ pub(in crate::facts::graph) struct Question {
 pub(super) fn loss_of(position: &Position, only_reports: bool) -> Option<Lost> {
     let process = &*position.process;
     let sourced = process.sourced.read().iter().map(|(at, script)| (*at, Arc::clone(&script.source))).collect();
-    let question = Question { script: position.script, route: position.route.clone(), only_reports, sourced };
+    let (texts, options) = (process.scripts.iter().map(|it| Arc::clone(&it.source)).collect(), process.options);
+    let question =
+        Question { texts, options, script: position.script, route: position.route.clone(), only_reports, sourced };
     process.losses.get(question, || simulate(position, only_reports))
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Process {
     pub(super) scripts: Vec<Arc<Script>>,
     /// What `source` read, by the offset of that command.
     pub(super) sourced: RwLock<BTreeMap<usize, Arc<Script>>>,
-    /// Shared by all processes that run the same text with the same options, as many CI jobs do.
+    /// Shared by all processes, since many CI jobs run the same text.
     pub(super) losses: Arc<Losses>,
 }
 

@@ -1,13 +1,12 @@
-//! The variables of a shell. Every command keeps them as they were, so a copy shares all that it does not change.
+//! Variables by name. Every step and command keeps them as they were, so a copy shares all that it does not change.
 
 use std::sync::{Arc, OnceLock};
 
-use crate::facts::ci::Environment;
 use crate::secrets::is_held_by;
 
 /// Sorted by name.
 #[derive(Clone, Default)]
-pub(crate) struct Variables(Arc<Vec<Arc<Variable>>>);
+pub(crate) struct Environment(Arc<Vec<Arc<Variable>>>);
 
 struct Variable {
     name: String,
@@ -21,13 +20,27 @@ impl Variable {
     }
 }
 
-impl From<&Environment> for Variables {
-    fn from(environment: &Environment) -> Self {
-        Self(Arc::new(environment.iter().map(|(name, value)| Variable::new(name, value.clone())).collect()))
+impl PartialEq for Environment {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
     }
 }
 
-impl Variables {
+impl<N: AsRef<str>, V: Into<String>> Extend<(N, V)> for Environment {
+    fn extend<I: IntoIterator<Item = (N, V)>>(&mut self, variables: I) {
+        variables.into_iter().for_each(|(name, value)| self.set(name.as_ref(), value.into()));
+    }
+}
+
+impl<N: AsRef<str>, V: Into<String>> FromIterator<(N, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(variables: I) -> Self {
+        let mut environment = Self::default();
+        environment.extend(variables);
+        environment
+    }
+}
+
+impl Environment {
     fn position(&self, name: &str) -> Result<usize, usize> {
         // Names are short and differ early, where a loop beats a call of `memcmp`.
         self.0.binary_search_by(|it| it.name.bytes().cmp(name.bytes()))
@@ -59,7 +72,13 @@ impl Variables {
         }
     }
 
-    /// Takes over what a copy of these has gained. Nothing is ever unset, so one as long has gained nothing.
+    pub(super) fn remove(&mut self, name: &str) {
+        if let Ok(at) = self.position(name) {
+            Arc::make_mut(&mut self.0).remove(at);
+        }
+    }
+
+    /// Takes over what a copy of these has gained. A walk unsets nothing, so one as long has gained nothing.
     pub(super) fn add_new_of(&mut self, copy: &Self) {
         if copy.len() > self.len() {
             for variable in copy.0.iter() {
