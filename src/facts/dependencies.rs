@@ -32,7 +32,7 @@ impl Dependency {
         let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
         let is_address = name.contains('/') && !name.starts_with('@');
         Some(Self {
-            short_name: name.rsplit('/').find(|it| !is_version(it)).filter(|_| is_address).map(str::to_owned),
+            short_name: is_address.then(|| name.rsplit('/').find(|it| !is_version(it))).flatten().map(str::to_owned),
             name,
             stack: stack.to_owned(),
             link: requirement.shown_as(written),
@@ -71,7 +71,9 @@ impl<'a> Declarations<'a> {
             found.extend(managed.chain(self.nix_packages(dir)).filter_map(|it| Dependency::new("", &it)));
             // A generated matrix names a package once for each version, and the first place is the one that is cited.
             let mut seen = foldhash::HashSet::default();
-            found.retain(|it: &Dependency| seen.insert((it.name.clone(), it.stack.clone(), it.link.path.clone())));
+            let are_first: Vec<bool> =
+                found.iter().map(|it: &Dependency| seen.insert((&it.name, &it.stack, &it.link.path))).collect();
+            let found = found.into_iter().zip(are_first).filter(|(_, is_first)| *is_first).map(|(it, _)| it).collect();
             Arc::new(found)
         })
     }
@@ -166,8 +168,12 @@ impl<'a> Declarations<'a> {
 /// In tox, `py3{11,12}-lint: flake8` asks for flake8, in the environments before the colon.
 fn without_tox_factors(mut requirement: Literal) -> Literal {
     if matches!(paths::name(&requirement.place.path), "tox.ini" | "setup.cfg") {
-        let factors = regex!(r"^[\w!{},. -]+:(?:\s+|$)").find(&requirement.value).map_or(0, |it| it.end());
-        requirement.value.drain(..factors);
+        let is_in_factors = |byte: u8| byte.is_ascii_alphanumeric() || b"_!{},. -".contains(&byte);
+        let length = requirement.value.bytes().take_while(|byte| is_in_factors(*byte)).count();
+        let after = requirement.value[length..].strip_prefix(':').filter(|_| length > 0);
+        if let Some(after) = after.filter(|it| it.is_empty() || it.starts_with(char::is_whitespace)) {
+            requirement.value = after.trim_start().to_owned();
+        }
     }
     requirement
 }

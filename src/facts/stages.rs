@@ -19,7 +19,7 @@ use crate::config::Config;
 use crate::evidence::{Link, Literal};
 use crate::parse::ParseError;
 use crate::parse::text::LineIndex;
-use crate::pattern::Regex;
+use crate::pattern::{IgnoreRules, Regex};
 
 type FoundSettings<'a> = Option<(&'a str, &'a SettingsFile)>;
 
@@ -83,6 +83,8 @@ pub(crate) struct Declarations<'a> {
     pub(super) member_names: Memo<&'a str, Arc<str>>,
     pub(super) files_named: Memo<Vec<String>, bool>,
     pub(super) ignored_by_git: Memo<String, bool>,
+    /// By their text. Most paths are tried on the same few rules.
+    pub(super) ignore_rules: Memo<String, Arc<IgnoreRules>>,
 }
 
 /// The last stage: the command graph, and all that depends on what really runs.
@@ -180,6 +182,7 @@ impl<'a> Declarations<'a> {
             member_names: Memo::default(),
             files_named: Memo::default(),
             ignored_by_git: Memo::default(),
+            ignore_rules: Memo::default(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Paths that are absent from the tree on purpose.
 
+use std::sync::Arc;
+
 use super::Declarations;
 use crate::pattern::{IgnoreRules, regex};
 use crate::support::paths;
@@ -39,7 +41,8 @@ impl Declarations<'_> {
             let message = "it has more than the limit of 10,000 lines; the rest are not read";
             self.tree.warn(file, MAX_IGNORE_RULES + 1, message);
         }
-        IgnoreRules::new(text.lines().take(MAX_IGNORE_RULES).filter(may_match)).rule_for(path).is_some()
+        let rules = text.lines().take(MAX_IGNORE_RULES).filter(may_match).collect::<Vec<_>>().join("\n");
+        self.ignore_rules.get(rules.clone(), || Arc::new(IgnoreRules::new(rules.lines()))).rule_for(path).is_some()
     }
 
     /// Whether a file or a folder at this path would not be committed here.

@@ -22,12 +22,9 @@ pub(super) fn evaluate<'a>(
     all_passing(
         facts,
         tools.map(|tool| {
-            // Unless the clause asks what starts it, a command that missed once misses again.
-            let asks_for_more = facts.wants_all_proofs || clause.in_ci || clause.can_fail || clause.checks;
             let mut seen = foldhash::HashSet::default();
-            let is_new = |it: &&Invocation<'a>| {
-                asks_for_more || seen.insert((it.command_id(), it.fetched, it.language, facts.covers(it, tool, part)))
-            };
+            let is_new =
+                |it: &&Invocation<'a>| likeness(facts, part, clause, tool, it).is_none_or(|it| seen.insert(it));
             let runs = facts
                 .running_near(tool, part.app)
                 .filter(is_new)
@@ -37,6 +34,34 @@ pub(super) fn evaluate<'a>(
             })
         }),
     )
+}
+
+/// Runs that are alike in this miss a clause alike, and only the first miss is shown.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness<'a> {
+    LacksTheArguments,
+    Command { id: usize, fetched: bool, language: Option<&'a str>, covers: bool },
+}
+
+/// `None` where the clause also asks what starts the run.
+fn likeness<'a>(
+    facts: &RubricFacts<'_, 'a>,
+    part: &Part<'a>,
+    clause: &CommandClause,
+    tool: &Tool,
+    run: &Invocation<'a>,
+) -> Option<Likeness<'a>> {
+    let covers = facts.covers(run, tool, part);
+    if covers && clause.matches.as_ref().is_some_and(|pattern| !pattern.is_match(&run.arguments())) {
+        return Some(Likeness::LacksTheArguments);
+    }
+    let asks_for_more = facts.wants_all_proofs || clause.in_ci || clause.can_fail || clause.checks;
+    (!asks_for_more).then(|| Likeness::Command {
+        id: run.command_id(),
+        fetched: run.fetched,
+        language: run.language,
+        covers,
+    })
 }
 
 fn only_installed<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>, tool: &Tool, checks: bool) -> Miss {

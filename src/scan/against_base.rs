@@ -13,7 +13,7 @@ use crate::facts::watch::Watch;
 use crate::facts::{Facts, layout};
 use crate::report::Report;
 use crate::rubric;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Snapshot, Source};
 use crate::support::freeing::discard;
 
 /// Both sides are judged by the base's configuration, so that a change cannot switch off the check on itself.
@@ -105,8 +105,9 @@ fn ensure_base_was_read(before: &Report, edits: &Edits<'_>, catalog: &Catalog) -
 
 /// Most commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.
 fn source_edits<'a>(base: &'a dyn Snapshot, head: &dyn Snapshot, catalog: &Catalog, as_of: Date) -> Option<Watch<'a>> {
-    // The history must give both sides the same answer, and a commit ends a dormancy.
+    // The history must give both sides the same answer.
     let (_, date) = base.commit().filter(|it| Some(*it) == head.commit())?;
-    (date >= rubric::fresh_since(as_of) && head.warnings().is_empty()).then_some(())?;
+    let ends_a_dormancy = head.source() == Source::Staged && date < rubric::fresh_since(as_of);
+    (!ends_a_dormancy && head.warnings().is_empty()).then_some(())?;
     Watch::between(base, head).filter(|watch| watch.edited().all(|path| layout::is_code(catalog, path)))
 }

@@ -347,9 +347,9 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
     }
 
-    /// Notes a command as it was typed, before any wrapper or runner is looked through. Only those of CI are asked about.
+    /// Notes a command as it was typed, before any wrapper or runner is looked through. Only the programs of CI are asked about.
     pub(super) fn keep(&mut self, words: &Words, shell: &Shell<'a>) {
-        if self.is_in_ci {
+        if self.is_in_ci && !matches!(words[0].as_str(), "test" | "exit") {
             let loss = losing_flag(words, shell);
             let typed = self.record(Kind::Program, Arc::clone(words), shell);
             typed.failure = typed.failure.lost(loss);

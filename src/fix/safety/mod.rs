@@ -120,7 +120,8 @@ impl Candidate<'_, '_, '_> {
             return selects_runtime(facts, path).then(|| format!("{path} selects the runtime for everyone"));
         }
         let loader = || self.package(&EXAMPLE_LOADERS).filter(|_| sort == Sort::EnvExample);
-        let named = || self.searches.in_product(facts, path).filter(|_| sort != Sort::Document);
+        let named =
+            || (sort != Sort::Document).then(|| self.searches.in_product(facts, &self.draft.patch, path)).flatten();
         let link = readers::embedding(facts, path).or_else(named).or_else(loader)?;
         Some(format!("the code would load {path} ({link})"))
     }
@@ -133,7 +134,7 @@ impl Candidate<'_, '_, '_> {
             Sort::Configuration => return Some(format!("tools find {path} by its name and act on it")),
             Sort::EnvExample => self
                 .searches
-                .in_automation(self.before, path)
+                .in_automation(self.before, &self.draft.patch, path)
                 .or_else(|| self.package(&EXAMPLE_CHECKERS))
                 .or_else(|| self.searches.header_check_of_all_files(self.before)),
             Sort::Script => {
@@ -145,7 +146,7 @@ impl Candidate<'_, '_, '_> {
                 };
                 let called = graph.invocations.iter().find(calls).and_then(Invocation::last_link);
                 called
-                    .or_else(|| self.searches.in_automation(self.before, path))
+                    .or_else(|| self.searches.in_automation(self.before, &self.draft.patch, path))
                     .or_else(|| self.searches.header_check(self.before))
             }
         }?;

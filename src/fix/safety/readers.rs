@@ -1,9 +1,14 @@
 //! What would already read or run a file that is not there yet: by its name, by a glob or by listing its folder.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use aho_corasick::AhoCorasick;
+
+use crate::catalog::grammar;
 use crate::evidence::Link;
 use crate::facts::{Facts, Memo, Once, layout, syntax_of};
+use crate::fix::patch::Patch;
 use crate::parse::text::numbered;
 use crate::pattern::Regex;
 use crate::pattern::{any_wildcard, path_glob, regex};
@@ -64,25 +69,39 @@ fn is_bundle(path: &str, text: &str) -> bool {
 #[derive(Default)]
 pub(in crate::fix) struct Searches<'a> {
     automation: Once<Vec<&'a str>>,
-    /// The product's files and the others that could reach a file, by its kind and its folder.
-    mentioning: Memo<(&'static str, String), Arc<[Vec<&'a str>; 2]>>,
+    /// The product's files and the others that could reach a draft's files, by the kinds and folders of those.
+    mentioning: Memo<BTreeSet<String>, Arc<[Vec<&'a str>; 2]>>,
+    with_policies: Once<Vec<&'a str>>,
     header_checks: [Once<Option<Link>>; 2],
     pub(super) warnings_are_errors: Once<Option<Link>>,
 }
 
 impl<'a> Searches<'a> {
-    pub(super) fn automation(&self, facts: &Facts<'a>) -> &[&'a str] {
+    fn automation(&self, facts: &Facts<'a>) -> &[&'a str] {
         self.automation.get_or_init(|| automation_files(facts))
     }
 
-    fn mentioning(&self, facts: &Facts<'a>, new: &str) -> Arc<[Vec<&'a str>; 2]> {
-        let (kind, folder) = (kind_of(new), paths::parent(new));
-        self.mentioning.get((kind, folder.to_owned()), || {
+    /// The automation that may check licence headers or make errors of warnings. One pass finds both.
+    pub(super) fn with_policies(&self, facts: &Facts<'a>) -> &[&'a str] {
+        self.with_policies.get_or_init(|| {
+            let has_one =
+                |text: &str| header_checkers().is_match(text) || grammar().idioms.warnings_are_errors.is_match(text);
+            facts.tree.search(self.automation(facts), |path, text| has_one(text).then_some(path))
+        })
+    }
+
+    fn mentioning(&self, facts: &Facts<'a>, patch: &Patch) -> Arc<[Vec<&'a str>; 2]> {
+        let words = patch.files.keys().flat_map(|new| [kind_of(new), paths::parent(new)]).filter(|it| !it.is_empty());
+        let words: BTreeSet<String> = words.map(str::to_owned).collect();
+        self.mentioning.get(words.clone(), || {
+            let searcher = AhoCorasick::new(&words).ok();
             let code = facts.tree.files().iter().copied().filter(|path| layout::is_code(facts.catalog, path));
             let (product, helpers): (Vec<&str>, Vec<&str>) = code.partition(|path| is_product(facts, path));
             let helpers = helpers.into_iter().filter(|path| !layout::is_foreign(path));
             let others = self.automation(facts).iter().copied().chain(helpers).collect();
-            let mentions = |path, text: &str| (mentions(text, kind, folder) && !is_bundle(path, text)).then_some(path);
+            let mentions = |path, text: &str| {
+                (searcher.as_ref().is_none_or(|it| it.is_match(text)) && !is_bundle(path, text)).then_some(path)
+            };
             let found = [product, others].map(|files| facts.tree.search(&files, mentions));
             // Each draft searches these again.
             facts.tree.texts(&found.concat());
@@ -90,7 +109,7 @@ impl<'a> Searches<'a> {
         })
     }
 
-    pub(super) fn in_product(&self, facts: &Facts<'a>, new: &str) -> Option<Link> {
+    pub(super) fn in_product(&self, facts: &Facts<'a>, patch: &Patch, new: &str) -> Option<Link> {
         // In a program, `*.sh` and the word "scripts" are about its users' files, unless a string starts with our folder.
         let folder = paths::parent(new);
         let is_about_it = |line: &str| {
@@ -98,23 +117,20 @@ impl<'a> Searches<'a> {
                 || line.contains(paths::name(new))
                 || ['"', '\'', '`', '/'].iter().any(|it| line.contains(&format!("{it}{folder}")))
         };
-        first_line(facts, &self.mentioning(facts, new)[0], |path, text, line| {
+        first_line(facts, &near(facts, &self.mentioning(facts, patch)[0], new), |path, text, line| {
             (reaches(path, text, line, new) && is_about_it(line)).then(|| line.to_owned())
         })
     }
 
-    pub(super) fn in_automation(&self, facts: &Facts<'a>, new: &str) -> Option<Link> {
-        let files = &self.mentioning(facts, new)[1];
+    pub(super) fn in_automation(&self, facts: &Facts<'a>, patch: &Patch, new: &str) -> Option<Link> {
+        let files = &near(facts, &self.mentioning(facts, patch)[1], new);
         first_line(facts, files, |path, text, line| reaches(path, text, line, new).then(|| line.to_owned()))
     }
 
     /// A check that every file has a licence header, which a new script would fail.
     pub(super) fn header_check(&self, facts: &Facts<'a>) -> Option<Link> {
-        let tools = regex!(
-            r"apache-rat|creadur\.rat|skywalking-eyes|license-eye|addlicense|insert-license|reuse lint|reuse-(?:action|tool)|hawkeye check|license-maven-plugin"
-        );
         let by_an_app = facts.tree.first("", &[".github/header-checker-lint.y*ml"]);
-        let named = || self.header_checks[0].get_or_init(|| self.first_match(facts, tools)).clone();
+        let named = || self.header_checks[0].get_or_init(|| self.first_match(facts, header_checkers())).clone();
         by_an_app.map(|path| Link::new(path, 1, "a licence check")).or_else(named)
     }
 
@@ -125,9 +141,19 @@ impl<'a> Searches<'a> {
     }
 
     fn first_match(&self, facts: &Facts<'a>, pattern: &Regex) -> Option<Link> {
-        let files = facts.tree.search(self.automation(facts), |path, text| pattern.is_match(text).then_some(path));
-        first_line(facts, &files, |_, _, line| Some(pattern.find(line)?.as_str().to_owned()))
+        first_line(facts, self.with_policies(facts), |_, _, line| Some(pattern.find(line)?.as_str().to_owned()))
     }
+}
+
+fn header_checkers() -> &'static Regex {
+    regex!(
+        r"apache-rat|creadur\.rat|skywalking-eyes|license-eye|addlicense|insert-license|reuse lint|reuse-(?:action|tool)|hawkeye check|license-maven-plugin"
+    )
+}
+
+/// Of the files that mention anything of a draft, those that do one of its files.
+fn near<'a>(facts: &Facts<'a>, files: &[&'a str], new: &str) -> Vec<&'a str> {
+    facts.tree.search(files, |path, text| mentions(text, kind_of(new), paths::parent(new)).then_some(path))
 }
 
 fn kind_of(new: &str) -> &'static str {

@@ -11,8 +11,9 @@ use crate::support::paths;
 pub(in crate::fix) fn warnings_are_errors<'a>(facts: &Facts<'a>, searches: &Searches<'a>) -> Option<Link> {
     let policy = &grammar().idioms.warnings_are_errors;
     let in_automation = || {
-        let likely = facts.tree.search(searches.automation(facts), |path, text| policy.is_match(text).then_some(path));
-        first_line(facts, &likely, |_, _, line| Some(policy.finds(line).next()?.as_str().trim().replace('>', "=")))
+        first_line(facts, searches.with_policies(facts), |_, _, line| {
+            Some(policy.finds(line).next()?.as_str().trim().replace('>', "="))
+        })
     };
     let in_crates = || {
         let roots: Vec<&str> =

@@ -50,20 +50,20 @@ fn reading<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>, names: 
     if invocation.has_role(Role::Instructions) {
         return Some(None);
     }
-    let is_given = invocation.words[1..].iter().any(|word| names.contains(&paths::name(word)));
+    let is_given = || invocation.words[1..].iter().any(|word| names.contains(&paths::name(word)));
     match (invocation.kind, invocation.program()) {
-        (Kind::Utility, "git") if is_given => {
+        (Kind::Utility, "git") if is_given() => {
             let arguments = invocation.arguments();
             (regex!(r"^diff\b.*--(?:exit-code|quiet)").is_match(&arguments) && !arguments.contains(".."))
                 .then_some(None)
         }
-        (Kind::Utility, "diff" | "cmp") => is_given.then_some(None),
-        (Kind::Utility, "grep" | "rg" | "awk" | "sed") if is_given && invocation.depth > 0 => Some(None),
+        (Kind::Utility, "diff" | "cmp") => is_given().then_some(None),
+        (Kind::Utility, "grep" | "rg" | "awk" | "sed") if is_given() && invocation.depth > 0 => Some(None),
         (Kind::Script, path) => {
             let path = facts.tree.file(path)?;
             // Most scripts have nothing to do with the instructions, and taking their comments out would be wasted.
             let text = facts.tree.text(path);
-            (is_given || names.iter().any(|name| text.contains(name))).then_some(())?;
+            (is_given() || names.iter().any(|name| text.contains(name))).then_some(())?;
             let code = facts.code(path);
             let reads = regex!(r"(?i)read|open\(|\bcat\b|grep|awk|sed |file_get|diff").is_match(&code)
                 && !regex!(r"(?i)prettier|markdownlint|spell|typos").is_match(paths::name(path));
@@ -75,7 +75,7 @@ fn reading<'a>(facts: &RubricFacts<'_, 'a>, invocation: &Invocation<'a>, names: 
             });
             let link = opens.map(|(line, text)| Link::new(path, line, text));
             let regenerates = || link.as_ref().and_then(|_| facts.graph().change_check(invocation));
-            if reads && can_fail && (is_given || link.is_some()) { Some(link) } else { regenerates().map(Some) }
+            if reads && can_fail && (is_given() || link.is_some()) { Some(link) } else { regenerates().map(Some) }
         }
         _ => None,
     }
