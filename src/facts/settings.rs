@@ -141,9 +141,6 @@ impl<'a> Declarations<'a> {
     /// `code` is the part of the file at `path` that takes effect.
     fn first_switch(&self, switches: &[Switch], path: &str, code: &str, dirs: &[&str]) -> Option<Ineffective> {
         for switch in switches {
-            if switch.file.as_ref().is_some_and(|name| !wildcard(name, paths::name(path))) {
-                continue;
-            }
             let Some(link) = self.place_of(switch, path, code) else { continue };
             // A key is looked for in the whole file, and so is what takes it back.
             let is_taken_back = switch.unless.as_ref().is_some_and(|pattern| {
@@ -160,6 +157,9 @@ impl<'a> Declarations<'a> {
     }
 
     fn place_of(&self, switch: &Switch, path: &str, code: &str) -> Option<Link> {
+        if switch.file.as_ref().is_some_and(|name| !wildcard(name, paths::name(path))) {
+            return None;
+        }
         if switch.keys.is_empty() {
             let start = switch.matches.as_ref()?.finds(code).next()?.start();
             return Some(Link::new(path, line_at(code, start), line_around(code, start)));

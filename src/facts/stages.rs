@@ -83,6 +83,7 @@ pub(crate) struct Declarations<'a> {
     pub(super) member_names: Memo<&'a str, Arc<str>>,
     pub(super) files_named: Memo<Vec<String>, bool>,
     pub(super) ignored_by_git: Memo<String, bool>,
+    pub(super) ignore_files: Memo<&'a str, Arc<[super::untracked::Rule]>>,
     /// By their text. Most paths are tried on the same few rules.
     pub(super) ignore_rules: Memo<String, Arc<IgnoreRules>>,
 }
@@ -182,6 +183,7 @@ impl<'a> Declarations<'a> {
             member_names: Memo::default(),
             files_named: Memo::default(),
             ignored_by_git: Memo::default(),
+            ignore_files: Memo::default(),
             ignore_rules: Memo::default(),
         }
     }

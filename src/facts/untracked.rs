@@ -22,7 +22,14 @@ pub(crate) fn comes_and_goes(path: &str) -> bool {
         .is_match(path)
 }
 
-impl Declarations<'_> {
+/// A line of a `.gitignore`.
+pub(super) struct Rule {
+    text: String,
+    /// A path that it matches has all of these.
+    words: Vec<String>,
+}
+
+impl<'a> Declarations<'a> {
     /// Whether a committed `.gitignore` ignores a file at this path.
     pub(crate) fn is_ignored(&self, path: &str) -> bool {
         self.ignored_by_git.get(path.to_owned(), || {
@@ -31,18 +38,30 @@ impl Declarations<'_> {
         })
     }
 
-    fn ignores(&self, file: &str, path: &str) -> bool {
+    /// Compiling all the rules would take far longer than picking those whose words the path has.
+    fn ignores(&self, file: &'a str, path: &str) -> bool {
+        let all = self.ignore_files.get(file, || self.rules_in(file).into());
+        let likely = all.iter().filter(|rule| rule.words.iter().all(|word| path.contains(word)));
+        let rules = likely.map(|rule| rule.text.as_str()).collect::<Vec<_>>().join("\n");
+        self.ignore_rules.get(rules.clone(), || Arc::new(IgnoreRules::new(rules.lines()))).rule_for(path).is_some()
+    }
+
+    fn rules_in(&self, file: &str) -> Vec<Rule> {
         let text = self.tree.text(file);
-        let may_match = |rule: &&str| {
-            let literal = rule.trim().trim_start_matches('!').split(['[', '{', '\\']).next().unwrap_or_default();
-            !rule.trim().is_empty() && literal.split(['/', '*', '?']).all(|piece| path.contains(piece))
-        };
-        if text.len() > MAX_IGNORE_RULES && text.lines().nth(MAX_IGNORE_RULES).is_some() {
+        if text.lines().nth(MAX_IGNORE_RULES).is_some() {
             let message = "it has more than the limit of 10,000 lines; the rest are not read";
             self.tree.warn(file, MAX_IGNORE_RULES + 1, message);
         }
-        let rules = text.lines().take(MAX_IGNORE_RULES).filter(may_match).collect::<Vec<_>>().join("\n");
-        self.ignore_rules.get(rules.clone(), || Arc::new(IgnoreRules::new(rules.lines()))).rule_for(path).is_some()
+        let rule = |line: &str| {
+            let literal = line.trim().trim_start_matches('!').split(['[', '{', '\\']).next().unwrap_or_default();
+            let words = literal.split(['/', '*', '?']).filter(|it| !it.is_empty()).map(str::to_owned).collect();
+            Rule { text: line.to_owned(), words }
+        };
+        text.lines()
+            .take(MAX_IGNORE_RULES)
+            .filter(|it| !it.trim().is_empty() && !it.starts_with('#'))
+            .map(rule)
+            .collect()
     }
 
     /// Whether a file or a folder at this path would not be committed here.

@@ -34,12 +34,13 @@ impl Patch {
     pub(super) fn create(&mut self, facts: &Facts<'_>, path: &str, text: String) -> Option<()> {
         let is_in_the_way =
             |taken: &str| paths::segments(taken).zip(paths::segments(path)).all(|(a, b)| a.eq_ignore_ascii_case(b));
-        // The first letters rule nearly every entry out.
-        let start = paths::segments(path).next().unwrap_or_default().as_bytes();
-        let starts_alike =
-            |taken: &str| taken.as_bytes().get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start));
-        let is_taken =
-            facts.tree.snapshot().entries().iter().any(|it| starts_alike(&it.path) && is_in_the_way(&it.path));
+        // The byte at which the shorter one ends rules nearly every entry out.
+        let may_be = |taken: &str| {
+            let last = taken.len().min(path.len()).saturating_sub(1);
+            taken.as_bytes().get(last).map(u8::to_ascii_lowercase)
+                == path.as_bytes().get(last).map(u8::to_ascii_lowercase)
+        };
+        let is_taken = facts.tree.snapshot().entries().iter().any(|it| may_be(&it.path) && is_in_the_way(&it.path));
         let executable = text.starts_with("#!");
         let after = if !executable && is_page(path) && line_endings::stores_crlf(facts) {
             text.replace('\n', "\r\n")

@@ -96,13 +96,13 @@ fn close(open: Open) -> Node {
             None => list,
         };
     }
-    let (mut entries, mut merged) = (Vec::new(), Vec::new());
+    let (mut entries, mut merged) = (Vec::with_capacity(open.children.len() / 2), Vec::new());
     let mut children = open.children.into_iter();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        if key.text() == Some("<<") {
-            merged.extend(value.items().iter().flat_map(Node::entries).cloned());
-        } else {
-            entries.push((key.str().to_owned(), value.keyed_at(key.line)));
+        match key.value {
+            Value::Text(name) if name == "<<" => merged.extend(value.items().iter().flat_map(Node::entries).cloned()),
+            Value::Text(name) => entries.push((name, value.keyed_at(key.line))),
+            _ => entries.push((key.str().to_owned(), value.keyed_at(key.line))),
         }
     }
     if !merged.is_empty() {

@@ -10,8 +10,10 @@ impl<'a> Project<'_, 'a> {
     /// The tasks and scripts in `dir` whose name announces the purpose.
     pub(super) fn tasks_in(&self, dir: &str, purpose: Purpose, seat: Seat) -> Vec<Step> {
         let mut commands = Vec::new();
+        let runners: Vec<Runner> =
+            Runner::all().filter(|runner| self.facts.task_file(dir, *runner).is_some()).collect();
         for name in purpose.names() {
-            for runner in Runner::all().filter(|runner| self.has_task(dir, *runner, name)) {
+            for &runner in runners.iter().filter(|runner| self.has_task(dir, **runner, name)) {
                 // Cargo's alias `dev` is by custom a tool of the maintainers, and no way to start the product.
                 if runner == Runner::Cargo && purpose == Purpose::Run {
                     continue;

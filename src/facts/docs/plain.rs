@@ -50,6 +50,11 @@ fn underline(line: &str) -> Option<char> {
 /// The block that starts at `index`, and the index after it.
 fn code_block(lines: &[&str], index: usize, is_asciidoc: bool) -> Option<(Snippet, usize)> {
     let line = lines[index];
+    let is_fence = is_asciidoc && matches!(line.trim_end(), "----" | "....");
+    let follows_gap = index > 0 && lines[index - 1].trim().is_empty();
+    if !is_fence && (!follows_gap || line.trim().is_empty() || indentation(line) == 0) {
+        return None;
+    }
     let before = lines[..index]
         .iter()
         .rev()
@@ -64,22 +69,16 @@ fn code_block(lines: &[&str], index: usize, is_asciidoc: bool) -> Option<(Snippe
         text: lines[range].join("\n"),
         language: Some(named.to_ascii_lowercase()),
     };
-    if is_asciidoc && matches!(line.trim_end(), "----" | "....") {
+    if is_fence {
         let end = (index + 1..lines.len()).find(|&at| lines[at].trim_end() == line.trim_end()).unwrap_or(lines.len());
         return Some((snippet(index + 1..end), end + 1));
     }
-    let follows_gap = index > 0 && lines[index - 1].trim().is_empty();
     let is_prose = language.is_none()
         && !before.ends_with("::")
         && regex!(r"^\s*(?:[-*+]|\d+\.|#\.) ").is_match(before)
         && indentation(line) < indentation(before) + 4;
     let is_directive_body = language.is_none() && before.trim_start().starts_with(".. ");
-    if !follows_gap
-        || line.trim().is_empty()
-        || indentation(line) <= indentation(before)
-        || is_prose
-        || is_directive_body
-    {
+    if indentation(line) <= indentation(before) || is_prose || is_directive_body {
         return None;
     }
     let is_after = |at: &usize| !lines[*at].trim().is_empty() && indentation(lines[*at]) < indentation(line);

@@ -15,6 +15,7 @@ pub(super) fn build<'a>(facts: &Declarations<'a>) -> Graph<'a> {
         walker.commands = commands_before;
         walker.walk(start);
         walker.commands -= commands_before;
+        walker.forget_calls();
         walker
     };
     // Only a repository that goes past the limit stops this early, so that its walks do not fill the memory.
@@ -28,6 +29,7 @@ pub(super) fn build<'a>(facts: &Declarations<'a>) -> Graph<'a> {
 
     let (mut graph, mut commands) = (Graph::default(), 0);
     graph.invocations.reserve(walkers.iter().flatten().map(|it| it.graph.invocations.len()).sum());
+    graph.typed.reserve(walkers.iter().flatten().map(|it| it.graph.typed.len()).sum());
     for (start, walker) in starts.iter().zip(walkers) {
         // The limit must cut at the same command, whichever thread came first.
         let walker =

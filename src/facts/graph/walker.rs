@@ -148,6 +148,11 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
     }
 
+    /// Frees on this thread what only the walk needed. The walks are joined on one.
+    pub(super) fn forget_calls(&mut self) {
+        self.called = HashMap::default();
+    }
+
     pub(super) fn finish(self) -> Graph<'a> {
         for (path, line, message) in self.warnings {
             self.facts.tree.warn(path, line, message);

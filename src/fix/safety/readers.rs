@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use aho_corasick::AhoCorasick;
+use memchr::memmem::Finder;
 
 use crate::catalog::grammar;
 use crate::evidence::Link;
@@ -13,6 +13,8 @@ use crate::parse::text::numbered;
 use crate::pattern::Regex;
 use crate::pattern::{any_wildcard, path_glob, regex};
 use crate::support::paths;
+
+const MAX_KEPT_BYTES: usize = 32 << 20;
 
 const AUTOMATION: [&str; 27] = [
     "yml", "yaml", "json", "jsonc", "toml", "xml", "props", "targets", "*proj", "gradle", "kts", "mk", "cmake", "sh",
@@ -68,7 +70,7 @@ fn is_bundle(path: &str, text: &str) -> bool {
 /// The searches of one tree, which all its drafts share.
 #[derive(Default)]
 pub(in crate::fix) struct Searches<'a> {
-    automation: Once<Vec<&'a str>>,
+    searched: Once<Searched<'a>>,
     /// The product's files and the others that could reach a draft's files, by the kinds and folders of those.
     mentioning: Memo<BTreeSet<String>, Arc<[Vec<&'a str>; 2]>>,
     with_policies: Once<Vec<&'a str>>,
@@ -76,9 +78,28 @@ pub(in crate::fix) struct Searches<'a> {
     pub(super) warnings_are_errors: Once<Option<Link>>,
 }
 
+struct Searched<'a> {
+    product: Vec<&'a str>,
+    automation: Vec<&'a str>,
+    /// Tests and scripts.
+    helpers: Vec<&'a str>,
+}
+
 impl<'a> Searches<'a> {
-    fn automation(&self, facts: &Facts<'a>) -> &[&'a str] {
-        self.automation.get_or_init(|| automation_files(facts))
+    /// Each search reads these, so their texts are kept as far as memory allows.
+    fn searched(&self, facts: &Facts<'a>) -> &Searched<'a> {
+        self.searched.get_or_init(|| {
+            let code = facts.tree.files().iter().copied().filter(|path| layout::is_code(facts.catalog, path));
+            let (product, mut helpers): (Vec<&str>, Vec<&str>) = code.partition(|path| is_product(facts, path));
+            helpers.retain(|path| !layout::is_foreign(path));
+            let (automation, mut kept) = (automation_files(facts), 0);
+            for some in [&automation, &product, &helpers].into_iter().flat_map(|files| files.chunks(256)) {
+                if kept < MAX_KEPT_BYTES {
+                    kept += facts.tree.texts(some).iter().map(|(_, text)| text.len()).sum::<usize>();
+                }
+            }
+            Searched { product, automation, helpers }
+        })
     }
 
     /// The automation that may check licence headers or make errors of warnings. One pass finds both.
@@ -86,7 +107,7 @@ impl<'a> Searches<'a> {
         self.with_policies.get_or_init(|| {
             let has_one =
                 |text: &str| header_checkers().is_match(text) || grammar().idioms.warnings_are_errors.is_match(text);
-            facts.tree.search(self.automation(facts), |path, text| has_one(text).then_some(path))
+            facts.tree.search(&self.searched(facts).automation, |path, text| has_one(text).then_some(path))
         })
     }
 
@@ -94,15 +115,11 @@ impl<'a> Searches<'a> {
         let words = patch.files.keys().flat_map(|new| [kind_of(new), paths::parent(new)]).filter(|it| !it.is_empty());
         let words: BTreeSet<String> = words.map(str::to_owned).collect();
         self.mentioning.get(words.clone(), || {
-            let searcher = AhoCorasick::new(&words).ok();
-            let code = facts.tree.files().iter().copied().filter(|path| layout::is_code(facts.catalog, path));
-            let (product, helpers): (Vec<&str>, Vec<&str>) = code.partition(|path| is_product(facts, path));
-            let helpers = helpers.into_iter().filter(|path| !layout::is_foreign(path));
-            let others = self.automation(facts).iter().copied().chain(helpers).collect();
-            let mentions = |path, text: &str| {
-                (searcher.as_ref().is_none_or(|it| it.is_match(text)) && !is_bundle(path, text)).then_some(path)
-            };
-            let found = [product, others].map(|files| facts.tree.search(&files, mentions));
+            let Searched { product, automation, helpers } = self.searched(facts);
+            let finders: Vec<Finder<'_>> = words.iter().map(Finder::new).collect();
+            let has_one = |text: &str| finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
+            let mentions = |path, text: &str| (has_one(text) && !is_bundle(path, text)).then_some(path);
+            let found = [product, &[&automation[..], helpers].concat()].map(|files| facts.tree.search(files, mentions));
             // Each draft searches these again.
             facts.tree.texts(&found.concat());
             Arc::new(found)

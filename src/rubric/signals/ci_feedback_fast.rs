@@ -23,8 +23,9 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
 /// The index of each pull request job, and whether it runs tests.
 pub(crate) fn pull_request_jobs(facts: &Facts<'_>) -> BTreeMap<usize, bool> {
     let (graph, mut indices) = (facts.graph(), BTreeMap::new());
-    for invocation in graph.invocations.iter().filter(|it| it.has_role(Role::Build) || checks_code(facts, it)) {
-        if let Some((job, _)) = graph.job_of(invocation).filter(|(_, events)| events.on_pull_requests()) {
+    for invocation in &graph.invocations {
+        let job = graph.job_of(invocation).filter(|(_, events)| events.on_pull_requests());
+        if let Some((job, _)) = job.filter(|_| invocation.has_role(Role::Build) || checks_code(facts, invocation)) {
             *indices.entry(job).or_default() |= invocation.has_role(Role::Test);
         }
     }
