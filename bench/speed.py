@@ -18,8 +18,8 @@ from generate import many_apps, many_files
 
 EXTENSIONS = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "vue", "py", "go", "rs", "rb", "java", "kt", "cs", "php", "ex"]
 SOURCES = [f"*.{it}" for it in EXTENSIONS]
-# For the commands that take seconds.
-SLOW_ROUNDS = 1
+# The peer takes up to some seconds.
+PEER_ROUNDS = 1
 
 
 @dataclass
@@ -116,11 +116,11 @@ def speed(binary: str, clones: Sequence[Path], peer: str | None, rounds: int, sc
             for it in (False, True)
         )
         check, fix = Run([binary, "check"]), Run([binary, "--fix", "--dry-run"])
-        slow = [fix, Run(shlex.split(peer))] if peer else [fix]
-        take_turns([(run, folder) for run in [grep, scan, hook, wide, check]], rounds)
-        take_turns([(run, folder) for run in slow], SLOW_ROUNDS)
+        peers = [Run(shlex.split(peer))] if peer else []
+        take_turns([(run, folder) for run in [grep, scan, hook, wide, check, fix]], rounds)
+        take_turns([(run, folder) for run in peers], PEER_ROUNDS)
         ratios = [scan.milliseconds / grep.milliseconds]
-        ratios += [run.milliseconds / scan.milliseconds for run in [hook, wide, check, *slow]]
+        ratios += [run.milliseconds / scan.milliseconds for run in [hook, wide, check, fix, *peers]]
         rows.append(ratios)
         megabytes = max(run.megabytes for run in [scan, hook, wide, check, fix])
         print(

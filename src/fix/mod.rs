@@ -14,7 +14,7 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -154,23 +154,21 @@ impl Fixer<'_> {
         let advanced_facts = progress.advanced.as_ref().map(|it| self.rules.facts(&*it.snapshot));
         let facts = advanced_facts.as_ref().unwrap_or(&base_facts);
         let searches = Arc::default();
-        let propose = |wanted: [Group; 2]| {
-            let wanted: Vec<Group> = wanted.into_iter().filter(|it| groups.clone().any(|group| group == *it)).collect();
+        let waiting = Mutex::new(groups);
+        let propose = || -> Vec<Proposal> {
             let mut ground = bench.ground(facts, &last.report);
             ground.searches = Arc::clone(&searches);
-            self.proposals(&bench, &ground, &wanted, &progress, destination.err())
+            let taken = std::iter::from_fn(|| waiting.lock().ok()?.next());
+            taken.flat_map(|group| self.proposals(&bench, &ground, group, &progress, destination.err())).collect()
         };
-        // Much of drafting runs on one core, but each half holds a scan in memory.
-        let [one, two, three, four] = Group::ALL;
+        // Much of drafting runs on one core, so two workers share the groups. Each holds a scan in memory.
         let is_large = last.report.apps.len() > MAX_APPS_SIDE_BY_SIDE
             || facts.graph().invocations.len() > MAX_COMMANDS_SIDE_BY_SIDE;
-        let (first, second) = if is_large {
-            (propose([one, two]), propose([three, four]))
-        } else {
-            rayon::join(|| propose([one, two]), || propose([three, four]))
-        };
+        let (mut all, others) = if is_large { (propose(), Vec::new()) } else { rayon::join(propose, propose) };
+        all.extend(others);
+        all.sort_by_key(|it| it.group);
         let (mut proposals, of_signals): (Vec<_>, Vec<_>) =
-            first.into_iter().chain(second).partition(|it| Extra::named(&it.id).is_some());
+            all.into_iter().partition(|it| Extra::named(&it.id).is_some());
         proposals.sort_by_key(|it| Extra::all().position(|extra| extra.id() == it.id));
         let extras = proposals.len();
         proposals.extend(of_signals);
@@ -188,20 +186,19 @@ impl Fixer<'_> {
         Ok(report)
     }
 
-    /// For what is still open in some groups. `unwritten` is why no fix went onto a branch.
+    /// For what is still open in a group. `unwritten` is why no fix went onto a branch.
     fn proposals(
         &self,
         bench: &Bench<'_>,
         ground: &Ground<'_, '_>,
-        groups: &[Group],
+        group: Group,
         progress: &Progress,
         unwritten: Option<&str>,
     ) -> Vec<Proposal> {
-        let extras = Extra::all().filter(|it| groups.contains(&it.group()) && !progress.closed.contains(it.id()));
+        let extras = Extra::all().filter(|it| it.group() == group && !progress.closed.contains(it.id()));
         let mut proposals: Vec<Proposal> = extras.filter_map(|extra| bench.proposal_for_extra(ground, extra)).collect();
         let everywhere = unwritten.map(|cause| format!("It is safe, but {cause}."));
-        for signal in groups.iter().flat_map(|group| self.rules.catalog.signals.iter().filter(|it| it.group == *group))
-        {
+        for signal in self.rules.catalog.signals.iter().filter(|it| it.group == group) {
             if bench.has_gap_in_focus(ground.report, signal) && !progress.closed.contains(&signal.id) {
                 let held_back = everywhere.as_ref().or(progress.held_back.get(&signal.id));
                 let mut proposal = bench.proposal(ground, signal, held_back.map(String::as_str));
