@@ -32,18 +32,24 @@ pub(super) struct Rule {
 impl<'a> Declarations<'a> {
     /// Whether a committed `.gitignore` ignores a file at this path.
     pub(crate) fn is_ignored(&self, path: &str) -> bool {
-        self.ignored_by_git.get(path.to_owned(), || {
-            let mut files = paths::upward(paths::parent(path)).filter_map(|dir| self.tree.file_at(dir, ".gitignore"));
-            files.any(|file| self.ignores(file, paths::strip(path, paths::parent(file)).unwrap_or(path)))
+        self.ignored_by_git.get(path.to_owned(), || self.rule_ignoring(path).is_some())
+    }
+
+    /// The nearest `.gitignore` that ignores a file at this path, and its rule.
+    pub(crate) fn rule_ignoring(&self, path: &str) -> Option<(&'a str, String)> {
+        paths::upward(paths::parent(path)).find_map(|dir| {
+            let file = self.tree.file_at(dir, ".gitignore")?;
+            Some((file, self.rule_for(file, paths::strip(path, paths::parent(file)).unwrap_or(path))?))
         })
     }
 
     /// Compiling all the rules would take far longer than picking those whose words the path has.
-    fn ignores(&self, file: &'a str, path: &str) -> bool {
+    fn rule_for(&self, file: &'a str, path: &str) -> Option<String> {
         let all = self.ignore_files.get(file, || self.rules_in(file).into());
         let likely = all.iter().filter(|rule| rule.words.iter().all(|word| path.contains(word)));
         let rules = likely.map(|rule| rule.text.as_str()).collect::<Vec<_>>().join("\n");
-        self.ignore_rules.get(rules.clone(), || Arc::new(IgnoreRules::new(rules.lines()))).rule_for(path).is_some()
+        let compiled = self.ignore_rules.get(rules.clone(), || Arc::new(IgnoreRules::new(rules.lines())));
+        compiled.rule_for(path).map(str::to_owned)
     }
 
     fn rules_in(&self, file: &str) -> Vec<Rule> {

@@ -13,7 +13,7 @@ use crate::facts::Facts;
 use crate::facts::docs::is_page;
 use crate::facts::graph::{Invocation, Kind, Origin};
 use crate::facts::variables::is_env_example;
-use crate::pattern::{IgnoreRules, any_wildcard};
+use crate::pattern::any_wildcard;
 use crate::report::fixes::{Condition, Part};
 use crate::support::paths;
 
@@ -86,11 +86,7 @@ impl Candidate<'_, '_, '_> {
         if file.before.is_some() {
             return Some(format!("it edits {path}"));
         }
-        let committed = paths::upward(paths::parent(path)).find_map(|dir| {
-            let list = self.before.tree.file_at(dir, ".gitignore")?;
-            let rules = IgnoreRules::new(self.before.tree.text(list).lines());
-            Some(format!("`{}` in {list}", rules.rule_for(paths::strip(path, dir)?)?))
-        });
+        let committed = self.before.rule_ignoring(path).map(|(list, rule)| format!("`{rule}` in {list}"));
         let rule = committed.or_else(|| (self.local_rule)(path))?;
         Some(format!("{path} is ignored by {rule}, so adding it is the maintainer's decision"))
     }
