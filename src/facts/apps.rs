@@ -1,6 +1,6 @@
 //! The apps of a repository, and the stacks that carry code in each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
@@ -15,7 +15,12 @@ pub(crate) struct Apps<'a> {
     pub(crate) sources: Vec<&'a str>,
     /// Code that is not scored and can still have checks: a stack with few files in its app, or a docs site.
     pub(crate) unscored: Vec<Part<'a>>,
-    pub(super) by_path: HashMap<&'a str, usize>,
+    /// Those of the parts.
+    pub(crate) extensions: BTreeSet<&'a str>,
+    pub(crate) has_a_part_without_sources: bool,
+    by_path: HashMap<&'a str, usize>,
+    /// The roots of all parts, sorted, each with its place in the parts' order.
+    roots: Vec<(&'a str, usize)>,
 }
 
 pub(crate) struct App<'a> {
@@ -40,6 +45,30 @@ pub(crate) struct Part<'a> {
 }
 
 impl<'a> Apps<'a> {
+    pub(super) fn new(list: Vec<App<'a>>, unscored: Vec<Part<'a>>, sources: Vec<&'a str>) -> Self {
+        let parts = || list.iter().flat_map(|app| &app.parts);
+        let mut roots: Vec<_> = parts().flat_map(|part| part.roots.iter().copied()).zip(0..).collect();
+        roots.sort_unstable();
+        Self {
+            extensions: parts().map(|part| part.extension).collect(),
+            has_a_part_without_sources: parts().any(|part| part.sources.is_empty()),
+            by_path: list.iter().enumerate().map(|(index, app)| (app.path, index)).collect(),
+            roots,
+            list,
+            sources,
+            unscored,
+        }
+    }
+
+    /// The roots of the parts at and below a directory, in the parts' order.
+    pub(crate) fn roots_within(&self, dir: &str) -> Vec<&'a str> {
+        let from = self.roots.partition_point(|(root, _)| *root < dir);
+        let alike = self.roots[from..].iter().take_while(|(root, _)| root.starts_with(dir));
+        let mut inside: Vec<_> = alike.filter(|(root, _)| paths::is_within(root, dir)).collect();
+        inside.sort_by_key(|(_, place)| *place);
+        inside.into_iter().map(|(root, _)| *root).collect()
+    }
+
     /// The innermost app that contains a file or directory.
     pub(crate) fn owner(&self, path: &str) -> Option<&App<'a>> {
         paths::upward(path).find_map(|dir| self.by_path.get(dir)).map(|&index| &self.list[index])
@@ -51,7 +80,7 @@ impl<'a> Apps<'a> {
 
     /// Whether a directory is above an app or its own, and so not a sibling's.
     pub(crate) fn is_near(&self, app: &str, dir: &str) -> bool {
-        paths::is_within(app, dir) || self.owns(app, dir)
+        paths::is_within(app, dir) || (paths::is_within(dir, app) && self.owns(app, dir))
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part<'a>> {

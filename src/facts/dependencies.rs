@@ -160,7 +160,7 @@ impl<'a> Declarations<'a> {
     /// `dir` and the directories above it, then the same for every app: wherever a command's tool may be declared.
     pub(crate) fn directories_in_reach<'d>(&'d self, dir: &'d str) -> Vec<&'d str> {
         let mut dirs: Vec<&str> = paths::upward(dir).collect();
-        dirs.extend(self.apps().parts().flat_map(|part| &part.roots).filter(|root| paths::is_within(root, dir)));
+        dirs.extend(self.apps().roots_within(dir));
         dirs
     }
 }

@@ -114,10 +114,9 @@ impl<'f, 'a> Discovery<'f, 'a> {
         }
         let mut list: Vec<App<'a>> = paths.iter().map(|&path| App { path, parts: self.parts(path, &paths) }).collect();
         list.sort_by_key(|app| paths::shown(app.path));
-        let by_path = list.iter().enumerate().map(|(index, app)| (app.path, index)).collect();
         let mut unscored: Vec<Part<'a>> = list.iter().flat_map(|app| self.minor_parts(app, &paths)).collect();
         unscored.extend(self.side_projects.iter().filter_map(|(dir, stack)| self.side_project(dir, stack)));
-        Apps { list, unscored, sources: self.sources, by_path }
+        Apps::new(list, unscored, self.sources)
     }
 
     /// The stacks that have sources in an app and no part.

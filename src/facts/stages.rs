@@ -93,6 +93,8 @@ pub(crate) struct Facts<'a> {
     declarations: Declarations<'a>,
     pub(super) graph: Once<graph::Graph<'a>>,
     pub(super) by_directory: Once<graph::ByDirectory>,
+    /// By app, the entries that run something in it. What no app owns is under the root.
+    pub(super) entries_by_app: Once<foldhash::HashMap<&'a str, Vec<usize>>>,
     pub(super) nearby: Memo<&'a str, Arc<graph::Nearby<'a>>>,
     /// By a module's directory and its stack.
     pub(super) built_from_above: Memo<(&'a str, &'a str), bool>,
@@ -195,6 +197,7 @@ impl<'a> Facts<'a> {
             declarations: Declarations::new(Projects::new(tree, catalog, config)),
             graph: Once::default(),
             by_directory: Once::default(),
+            entries_by_app: Once::default(),
             nearby: Memo::default(),
             built_from_above: Memo::default(),
             covering: Memo::default(),

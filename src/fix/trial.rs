@@ -107,16 +107,15 @@ impl Bench<'_> {
         let after = self.judge_patched(ground, &draft.patch, &facts);
         let has_same_apps =
             before.apps.iter().map(|it| (&it.path, &it.stacks)).eq(after.apps.iter().map(|it| (&it.path, &it.stacks)));
-        let regresses = compare::changes(before, &after, &self.rules.catalog, None)
-            .iter()
-            .any(|it| it.kind <= ChangeKind::Loosened);
-        let is_sound = has_same_apps
-            && !regresses
-            && !breaks_a_file(before, &after, &draft.patch)
-            && !draft.patch.spreads_a_credential();
         let (searches, local_rule) = (&ground.searches, self.local_rule);
         let candidate = Candidate { draft, before: ground.facts, searches, after: &facts, local_rule };
-        Some(Trial { safe_test: is_sound.then(|| candidate.test()), after })
+        let (changes, safe_test) =
+            rayon::join(|| compare::changes(before, &after, &self.rules.catalog, None), || candidate.test());
+        let is_sound = has_same_apps
+            && changes.iter().all(|it| it.kind > ChangeKind::Loosened)
+            && !breaks_a_file(before, &after, &draft.patch)
+            && !draft.patch.spreads_a_credential();
+        Some(Trial { safe_test: is_sound.then_some(safe_test), after })
     }
 
     fn try_out(&self, ground: &Ground<'_, '_>, signal: &Signal, mut draft: Draft) -> Option<Tried> {

@@ -16,7 +16,7 @@ impl<'a> Project<'_, 'a> {
     pub(super) fn seen(&self, purpose: Purpose, seat: Seat) -> Vec<Step> {
         let (facts, graph) = (self.facts, self.facts.graph());
         let mut found: Vec<((bool, usize), Step)> = Vec::new();
-        for entry in &graph.entries {
+        for entry in facts.entries_near(self.part.app) {
             let is_doc = match &entry.origin {
                 Origin::Ci { events, .. } if events.stops_a_pull_request() => false,
                 // A doc's build is as likely how users install the product.

@@ -1,5 +1,7 @@
 //! Which commands to name for many projects, so that none stands for more of an app than it takes in.
 
+use rayon::prelude::*;
+
 use super::{Project, Purpose, Seat, Step, Weight};
 
 /// A command, and the project whose install it needs.
@@ -11,7 +13,7 @@ pub(crate) fn by_part<'p, 'f, 'a>(
     purpose: Purpose,
     seat: Seat,
 ) -> Vec<Vec<Chosen<'p, 'f, 'a>>> {
-    let parts = projects.chunk_by(|one, other| std::ptr::eq(one.part, other.part));
+    let parts = projects.par_chunk_by(|one, other| std::ptr::eq(one.part, other.part));
     parts.filter_map(|projects| for_part(projects, purpose, seat)).collect()
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{Invocation, Kind, Origin};
+use super::{Entry, Invocation, Kind, Origin};
 use crate::catalog::{CheckRole, Reach, Role, Tool};
 use crate::facts::Facts;
 use crate::facts::apps::Apps;
@@ -36,6 +36,25 @@ impl<'a> Facts<'a> {
         app: &'a str,
     ) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
         self.indices_near(tool, app).into_iter().map(|index| &self.graph().invocations[index])
+    }
+
+    /// In the graph's order: the entries that run something in the app, or in an app around it.
+    pub(crate) fn entries_near(&self, app: &str) -> Vec<&Entry<'a>> {
+        let graph = self.graph();
+        let by_app = self.entries_by_app.get_or_init(|| {
+            let mut by_app: HashMap<&'a str, Vec<usize>> = HashMap::default();
+            for (index, entry) in graph.entries.iter().enumerate() {
+                let dirs: HashSet<&str> = graph.run_by(entry).iter().map(|it| it.directory.as_str()).collect();
+                for dir in dirs {
+                    by_app.entry(self.apps().owner(dir).map_or("", |app| app.path)).or_default().push(index);
+                }
+            }
+            by_app
+        });
+        let mut near: Vec<usize> = paths::upward(app).filter_map(|dir| by_app.get(dir)).flatten().copied().collect();
+        near.sort_unstable();
+        near.dedup();
+        near.into_iter().map(|index| &graph.entries[index]).collect()
     }
 
     pub(in crate::facts) fn indices_near(&self, tool: &Tool, app: &'a str) -> Vec<usize> {

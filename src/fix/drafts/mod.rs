@@ -47,6 +47,7 @@ pub(super) struct Ground<'g, 'a> {
     pub(super) last_trial: RefCell<Option<(Draft, Rc<Trial>)>>,
     words_for_all: OnceCell<Option<searched_code::WordsForAll>>,
     root_file: OnceCell<Option<Draft>>,
+    provider: OnceCell<Option<pipelines::Provider>>,
 }
 
 /// What the tree cannot tell about where the repository is kept.
@@ -135,6 +136,7 @@ impl<'g, 'a> Ground<'g, 'a> {
             last_trial: RefCell::default(),
             words_for_all: OnceCell::new(),
             root_file: OnceCell::new(),
+            provider: OnceCell::new(),
         }
     }
 

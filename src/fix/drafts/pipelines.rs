@@ -37,6 +37,10 @@ pub(super) struct Job<'p, 'a> {
 
 /// `None` where the checks run on a provider for which no job can be written.
 pub(super) fn provider(ground: &Ground<'_, '_>) -> Option<Provider> {
+    *ground.provider.get_or_init(|| find_provider(ground))
+}
+
+fn find_provider(ground: &Ground<'_, '_>) -> Option<Provider> {
     let (ci, graph) = (ground.facts.ci(), ground.facts.graph());
     let testing: Vec<&str> =
         graph.with_role(Role::Test).filter_map(|it| graph.job_of(it)).map(|(job, _)| ci.jobs[job].pipeline).collect();

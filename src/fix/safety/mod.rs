@@ -27,7 +27,7 @@ pub(super) struct Candidate<'c, 'a, 'b> {
     pub(super) searches: &'c Searches<'a>,
     pub(super) after: &'c Facts<'b>,
     /// The rule of this clone or this user, not committed, that ignores a path.
-    pub(super) local_rule: &'c dyn Fn(&str) -> Option<String>,
+    pub(super) local_rule: &'c (dyn Fn(&str) -> Option<String> + Sync),
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -13,10 +13,11 @@ pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
 /// Whether an invocation tests or lints the code. Checks of workflows, prose or supply chain do not.
 pub(super) fn checks_code(facts: &Facts<'_>, invocation: &Invocation<'_>) -> bool {
     const ROLES: [Role; 4] = [Role::Test, Role::Lint, Role::Format, Role::Analyze];
+    let apps = facts.apps();
     let is_for_code = |tool: &&crate::catalog::Tool| {
         (ROLES.iter().any(|role| tool.has_role(*role))
             || tool.reach == Reach::Tsconfig && !invocation.has_role(Role::Build))
-            && facts.apps().parts().any(|part| tool.handles(part.extension) || part.sources.is_empty())
+            && (apps.has_a_part_without_sources || apps.extensions.iter().any(|extension| tool.handles(extension)))
     };
     invocation.purpose.is_some_and(|role| ROLES.contains(&role)) || invocation.tools.iter().any(is_for_code)
 }
