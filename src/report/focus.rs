@@ -26,11 +26,11 @@ impl Focus {
         self.is_whole() || self.apps.iter().any(|app| paths::is_within(path, app))
     }
 
-    /// A finding of the whole repository counts where it stands in one of the apps.
     pub(crate) fn is_whole(&self) -> bool {
         self.apps.is_empty()
     }
 
+    /// A finding of the whole repository counts where it stands in one of the apps.
     pub(crate) fn has(&self, finding: &Finding) -> bool {
         match &finding.app {
             Some(app) => self.has_app(app),

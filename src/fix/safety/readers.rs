@@ -168,7 +168,7 @@ fn header_checkers() -> &'static Regex {
     )
 }
 
-/// Of the files that mention anything of a draft, those that do one of its files.
+/// Narrows the files that mention any file of a draft to those that mention `new`.
 fn near<'a>(facts: &Facts<'a>, files: &[&'a str], new: &str) -> Vec<&'a str> {
     facts.tree.search(files, |path, text| mentions(text, kind_of(new), paths::parent(new)).then_some(path))
 }

@@ -150,17 +150,13 @@ fn known_failures<'a>(facts: &RubricFacts<'_, 'a>, run: &Invocation<'a>) -> Opti
 fn documented_result<'a>(facts: &RubricFacts<'_, 'a>, run: &Invocation<'a>) -> Option<Link> {
     facts.graph().is_documented(run).then_some(())?;
     let start = run.first_link()?;
-    facts
-        .caches
-        .documented_results
-        .get((facts.tree.file(&start.path)?, start.line), || states_result(facts, start))
-        .then(|| start.clone())
+    let (path, line) = (facts.tree.file(&start.path)?, start.line);
+    facts.caches.documented_results.get((path, line), || states_result(facts, path, line)).then(|| start.clone())
 }
 
-fn states_result(facts: &Facts<'_>, start: &Link) -> bool {
-    let Some(page) = facts.tree.file(&start.path).map(|path| facts.document(path)) else { return false };
-    let around =
-        page.numbered(start.line.saturating_sub(2)..start.line + 6).map(|(_, text)| text).collect::<Vec<_>>().join(" ");
+fn states_result<'a>(facts: &Facts<'a>, path: &'a str, line: usize) -> bool {
+    let page = facts.document(path);
+    let around = page.numbered(line.saturating_sub(2)..line + 6).map(|(_, text)| text).collect::<Vec<_>>().join(" ");
     let has_result =
         regex!(r"(?i)\b\d+ (?:\w+ )?(?:pass|fail|examples)|\ball (?:\d+ )?(?:tests )?(?:pass|green)|\bno failures")
             .is_match(&around);
