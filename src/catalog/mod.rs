@@ -71,21 +71,19 @@ impl Catalog {
         CATALOG.get_or_init(|| Self::load(SIGNAL_FILES, STACK_FILES).expect("the embedded data is valid"))
     }
 
+    /// Also loads what else every scan asks for, which a core can do while another lists the tree.
+    pub(crate) fn built_in_with_its_tables() -> &'static Self {
+        let _ = (grammar(), agents(), PackageManager::all());
+        Self::built_in()
+    }
+
     pub(crate) fn load(signal_files: &[(&str, &str)], stack_files: &[(&str, &str)]) -> Result<Self> {
-        let read_stacks = |files: &[(&str, &str)]| -> Result<Vec<Arc<Stack>>> {
-            files.iter().map(|(path, text)| read_stack(path, text).map(Arc::new)).collect()
+        let read_signal = |(path, json): &(&str, &str)| {
+            Ok(Arc::new(Signal { id: paths::stem(path).to_owned(), ..read_embedded(path, json)? }))
         };
-        let read_signal = |(path, text): &(&str, &str)| {
-            Ok(Arc::new(Signal { id: paths::stem(path).to_owned(), ..read(path, text)? }))
-        };
-        // Every scan waits for this. A thread of the pool could take up other work that asks for the catalog again.
-        let (first, rest) = stack_files.split_at(stack_files.len() / 2);
-        let (signals, first, rest) = std::thread::scope(|scope| {
-            let rest = scope.spawn(|| read_stacks(rest));
-            (signal_files.iter().map(read_signal).collect::<Result<Vec<_>>>(), read_stacks(first), rest.join())
-        });
-        let (signals, mut stacks) = (signals?, first?);
-        stacks.extend(rest.map_err(|_| anyhow!("reading the stacks crashed"))??);
+        let read_stack = |(path, json): &(&str, &str)| Ok(Arc::new(completed(read_embedded(path, json)?)));
+        let signals = signal_files.iter().map(read_signal).collect::<Result<_>>()?;
+        let mut stacks: Vec<Arc<Stack>> = stack_files.iter().map(read_stack).collect::<Result<_>>()?;
         let position = stacks.iter().position(|stack| stack.id == CATCH_ALL);
         let catch_all = stacks.remove(position.ok_or_else(|| anyhow!("stacks/{CATCH_ALL}.toml is missing"))?);
         // Without its file a stack is still found, so that it is judged and reported instead of vanishing.
@@ -109,7 +107,7 @@ impl Catalog {
 
     /// This catalog with one more stack, which may not replace another: that would change a criterion.
     pub(crate) fn with_stack(&self, path: &str, text: &str, vocabulary: &Vocabulary) -> Result<Self> {
-        let mut stack = read_stack(path, text)?;
+        let mut stack = completed(read(path, text)?);
         added::confine(&mut stack, self).map_err(|problem| anyhow!("{path}: {problem}"))?;
         let stack = Arc::new(stack);
         let stacks = self.stacks.iter().cloned().chain([Arc::clone(&stack)]).collect();
@@ -246,6 +244,11 @@ impl Catalog {
     }
 }
 
+/// Reads a data file as `build.rs` embeds it.
+pub(crate) fn read_embedded<T: DeserializeOwned>(path: &str, json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| anyhow!("{path}, read as JSON: {error}"))
+}
+
 /// Reads a TOML data file, naming the file, the line and the nearest known key on an error.
 pub(crate) fn read<T: DeserializeOwned>(path: &str, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
@@ -277,8 +280,8 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str
     Some(format!("did you mean `{nearest}`?"))
 }
 
-fn read_stack(path: &str, text: &str) -> Result<Stack> {
-    let mut stack: Stack = read(path, text)?;
+/// Fills in what a stack's file leaves to be understood.
+fn completed(mut stack: Stack) -> Stack {
     stack.locked_packages.extend(package_managers::locked_packages(&stack.id));
     for (id, check) in &mut stack.checks {
         if let Some(check) = Arc::get_mut(check) {
@@ -293,5 +296,5 @@ fn read_stack(path: &str, text: &str) -> Result<Stack> {
             tool.packages_from.clone_from(&stack.packages_from);
         }
     }
-    Ok(stack)
+    stack
 }

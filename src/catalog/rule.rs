@@ -106,7 +106,7 @@ impl Rule {
         static PAGES: [OnceLock<RulePage>; Rule::ALL.len()] = [const { OnceLock::new() }; Rule::ALL.len()];
         PAGES[self as usize].get_or_init(|| {
             let file = RULE_FILES.iter().find(|(path, _)| paths::stem(path) == self.id());
-            file.and_then(|(path, text)| super::read(path, text).ok()).expect("each rule has a valid file")
+            file.and_then(|(path, text)| super::read_embedded(path, text).ok()).expect("each rule has a valid file")
         })
     }
 }

@@ -146,6 +146,16 @@ mod tests {
     use crate::catalog::{FixClass, Group};
     use crate::rubric::vocabulary;
 
+    /// An error in the TOML names its line, which one in the embedded JSON cannot.
+    #[test]
+    fn the_sources_of_stacks_and_signals_have_only_known_keys() {
+        use crate::catalog::{SIGNAL_FILES, STACK_FILES, Signal, read};
+        let source = |path| std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        let stacks = STACK_FILES.iter().filter_map(|(path, _)| read::<Stack>(path, &source(path)).err());
+        let signals = SIGNAL_FILES.iter().filter_map(|(path, _)| read::<Signal>(path, &source(path)).err());
+        assert_eq!(stacks.chain(signals).map(|error| error.to_string()).collect::<Vec<_>>(), [""; 0]);
+    }
+
     #[test]
     fn the_embedded_files_are_valid() {
         let catalog = Catalog::built_in();

@@ -66,6 +66,7 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
             format!("the gates judged HEAD, and not the uncommitted edits to {edits}; `--worktree` judges those");
         output::tell("warning", &printable(&message));
     }
+    freeing::discard(report);
     fix::fail_for(&refusals).map(|()| passed)
 }
 
@@ -97,7 +98,7 @@ pub(super) fn score(
         let (snapshot, before) = rayon::join(|| target.open(selection), open_base);
         anyhow::Ok((snapshot?, before?, target))
     };
-    let (opened, catalog) = rayon::join(open, Catalog::built_in);
+    let (opened, catalog) = rayon::join(open, Catalog::built_in_with_its_tables);
     let (snapshot, before, target) = opened?;
     let scanner = Scanner { name: &target.name, as_of, checker };
     let (mut report, rules) = match before.as_ref().and_then(Option::as_deref) {
@@ -134,6 +135,9 @@ pub(super) fn score(
     }
     let gates = rules.config.gates.clone();
     // Freeing all that was parsed takes long enough to notice, and nothing has to wait for it.
-    rayon::spawn(move || drop((rules, snapshot, before)));
+    rayon::spawn(move || {
+        freeing::discard(rules);
+        drop((snapshot, before));
+    });
     Ok((report, gates))
 }

@@ -72,7 +72,7 @@ impl<'s> Side<'s> {
     /// Empty for a file that is absent or no text.
     fn text(&self, path: Option<&str>) -> String {
         let index = path.and_then(|path| self.indices.get(path));
-        index.and_then(|&index| decode(&self.snapshot.read(index).ok()?)).unwrap_or_default()
+        index.and_then(|&index| decode(&self.snapshot.read(index).ok()?).map(String::from)).unwrap_or_default()
     }
 
     fn holds(&self, path: &str) -> bool {

@@ -62,7 +62,7 @@ fn read_with<'a>(
     if check.bars.is_empty() {
         return Vec::new();
     }
-    let reader = Reader { facts, part, command };
+    let reader = Reader::new(facts, part, command);
     let reads_projects = check.bars.iter().flat_map(|bar| &bar.from).any(|source| source.compiler_option.is_some());
     let projects =
         part.filter(|_| reads_projects).map(|part| facts.typescript_projects(command, part)).unwrap_or_default();
@@ -72,13 +72,23 @@ fn read_with<'a>(
     projects.into_iter().flat_map(|project| reader.bars(check, Some(project), known)).collect()
 }
 
+/// Where a tool's settings may stand, the nearest first. It looks from where it is started.
+pub(super) fn settings_directories<'d>(start: &'d str, part: Option<&Part<'d>>) -> Vec<&'d str> {
+    paths::upward(start).chain(part.into_iter().flat_map(Part::upward)).collect()
+}
+
 struct Reader<'r, 'a> {
     facts: &'r Facts<'a>,
     part: Option<&'r Part<'a>>,
     command: &'r Invocation<'a>,
+    directories: Vec<&'r str>,
 }
 
-impl<'a> Reader<'_, 'a> {
+impl<'r, 'a> Reader<'r, 'a> {
+    fn new(facts: &'r Facts<'a>, part: Option<&'r Part<'a>>, command: &'r Invocation<'a>) -> Self {
+        Self { facts, part, command, directories: settings_directories(&command.directory, part) }
+    }
+
     fn bars(&self, check: &CheckSpec, tsconfig: Option<&'a str>, known: &InFiles<'a>) -> Vec<Bar> {
         let mut bars: Vec<Bar> = Vec::new();
         for spec in &check.bars {
@@ -117,19 +127,12 @@ impl<'a> Reader<'_, 'a> {
 
     fn default(&self, spec: &BarSpec) -> Option<String> {
         let holds =
-            spec.default_since.as_ref().is_none_or(|it| self.facts.uses_release(&self.directories(), it).is_some());
+            spec.default_since.as_ref().is_none_or(|it| self.facts.uses_release(&self.directories, it).is_some());
         spec.default.clone().filter(|_| holds)
     }
 
-    /// Where its settings may stand, the nearest first. A tool looks from where it is started.
-    fn directories(&self) -> Vec<&str> {
-        let mut dirs: Vec<&str> = paths::upward(&self.command.directory).collect();
-        dirs.extend(self.part.map(Part::upward).unwrap_or_default());
-        dirs
-    }
-
     fn settings(&self, source: &BarSource) -> Option<&'a str> {
-        self.facts.settings_of_run(source.settings.as_ref()?, self.command, &self.directories())
+        self.facts.settings_of_run(source.settings.as_ref()?, self.command, &self.directories)
     }
 
     fn in_files(&self, source: &BarSource, word: &str, settings: Option<&'a str>) -> Option<Literal> {
@@ -207,7 +210,7 @@ impl<'a> Reader<'_, 'a> {
             (None, Look::Here, Some(part)) => {
                 part.roots.iter().flat_map(|root| facts.tree.find_all(root, &source.files)).collect()
             }
-            _ => self.directories().iter().flat_map(|dir| facts.tree.find_all(dir, &source.files)).collect(),
+            _ => self.directories.iter().flat_map(|dir| facts.tree.find_all(dir, &source.files)).collect(),
         };
         found
             .into_iter()
@@ -284,10 +287,9 @@ pub(super) fn strictest(bars: impl Iterator<Item = Bar>) -> Vec<Bar> {
 }
 
 /// The files that configure a run, among which a comparison looks for the line that weakened it.
-pub(super) fn settings_files<'a>(subject: &Subject<'_, 'a>, id: &str, candidate: &Candidate<'_, 'a>) -> Vec<String> {
+pub(super) fn settings_files<'a>(subject: &Subject<'_, 'a>, id: &str, candidate: &Candidate<'_, 'a>) -> Vec<&'a str> {
     let (facts, part, command) = (subject.facts, subject.part, candidate.command);
-    let reader = Reader { facts, part: Some(part), command };
-    let dirs = reader.directories();
+    let dirs = settings_directories(&command.directory, Some(part));
     let mut files: Vec<&str> =
         facts.settings_of_run(id, command, &dirs).map(|it| facts.with_included_settings(it)).unwrap_or_default();
     let (spec, tool) = (facts.catalog.check(id), candidate.tool);
@@ -298,10 +300,8 @@ pub(super) fn settings_files<'a>(subject: &Subject<'_, 'a>, id: &str, candidate:
     if tool.is_some_and(|tool| tool.reach == Reach::Tsconfig) {
         files.extend(facts.typescript_projects(command, part).into_iter().flat_map(|it| facts.tsconfig_bases(it)));
     }
-    files.extend(facts.build_of(part).iter().map(|file| file.path));
-    let manifests = part.stack.map_or(&[][..], |stack| &stack.manifests);
-    files.extend(dirs.iter().flat_map(|dir| facts.tree.find_all(dir, manifests)));
-    files.into_iter().map(str::to_owned).collect()
+    files.extend(subject.manifests_above(&command.directory));
+    files
 }
 
 /// A floor that a script enforces by itself.

@@ -27,13 +27,18 @@ pub(super) struct Candidate<'f, 'a> {
 }
 
 /// The role, the check's id and, for an id that stands for several programs, the program.
-type Key<'f> = (CheckRole, &'f str, &'f str);
+type Key<'f> = (CheckRole, &'f str, Option<&'f str>);
 
 /// Each list is in the graph's order.
 pub(super) type Candidates<'f, 'a> = BTreeMap<Key<'f>, Vec<Candidate<'f, 'a>>>;
 
-/// By the id of a command, the checks that its words let it carry, whatever the part.
-pub(super) struct Carriers<'a>(HashMap<usize, Vec<Carried<'a>>>);
+/// What holds for the commands whatever the part.
+pub(super) struct Carriers<'a> {
+    /// By the id of a command, the checks that its words let it carry.
+    carried: HashMap<usize, Vec<Carried<'a>>>,
+    /// For each invocation. A generated pipeline has hundreds of installs, which lie near every part.
+    may_check: Vec<bool>,
+}
 
 struct Carried<'a> {
     tool: &'a Tool,
@@ -43,11 +48,13 @@ struct Carried<'a> {
 
 impl<'a> Carriers<'a> {
     pub(super) fn of(facts: &Facts<'a>) -> Self {
-        let mut all = HashMap::default();
-        for command in facts.graph().invocations.iter().filter(|it| !it.tools.is_empty()) {
-            all.entry(command.command_id()).or_insert_with(|| carried_by(facts, command));
+        let (mut carried, mut may_check) = (HashMap::default(), Vec::new());
+        for command in &facts.graph().invocations {
+            let carries = !command.tools.is_empty()
+                && !carried.entry(command.command_id()).or_insert_with(|| carried_by(facts, command)).is_empty();
+            may_check.push(carries || command.purpose == Some(Role::Test) || super::others::has_a_role(facts, command));
         }
-        Self(all)
+        Self { carried, may_check }
     }
 }
 
@@ -74,9 +81,10 @@ pub(super) fn all<'f, 'a>(subject: &Subject<'f, 'a>, carriers: &Carriers<'a>) ->
         })
     };
     let mut by_command: HashMap<usize, Vec<(usize, Candidate<'f, 'a>)>> = HashMap::default();
-    for command in facts.runs_near(part.app) {
+    for index in facts.all_indices_near(part.app).into_iter().filter(|&index| carriers.may_check[index]) {
+        let command = &facts.graph().invocations[index];
         if command.purpose == Some(Role::Test) && facts.covers_in_role(command, Role::Test, part) {
-            let slot = slot_of((CheckRole::Tests, command.program(), ""), &mut lists);
+            let slot = slot_of((CheckRole::Tests, command.program(), None), &mut lists);
             lists[slot].push(Candidate { command, tool: None, is_carried: false, wiring: None });
         }
         let known = by_command.entry(command.command_id()).or_insert_with(|| {
@@ -97,15 +105,15 @@ fn of_command<'f, 'a>(
         let is_several = catalog.check(&tool.id).is_some_and(|check| check.by_program);
         for role in own_roles(subject, command, tool) {
             let candidate = Candidate { command, tool: Some(tool), is_carried: false, wiring: None };
-            found.push(((role, tool.id.as_str(), if is_several { command.program() } else { "" }), candidate));
+            found.push(((role, tool.id.as_str(), is_several.then(|| command.program())), candidate));
         }
-        let carried = carriers.0.get(&command.command_id()).into_iter().flatten();
+        let carried = carriers.carried.get(&command.command_id()).into_iter().flatten();
         for Carried { check, ways, .. } in carried.filter(|it| it.tool.id == tool.id && reads(subject, it.check, tool))
         {
             let Some(wiring) = ways.iter().find_map(|way| wiring(subject, way, command)) else { continue };
             let candidate = Candidate { command, tool: Some(tool), is_carried: true, wiring };
             let roles = check.roles.clone().or_else(|| catalog.tool(&check.id).map(CheckRole::of_tool));
-            found.extend(roles.into_iter().flatten().map(|role| ((role, check.id.as_str(), ""), candidate.clone())));
+            found.extend(roles.into_iter().flatten().map(|role| ((role, check.id.as_str(), None), candidate.clone())));
         }
     }
     found

@@ -1,5 +1,7 @@
 //! What one run takes in of a part: its paths, its ignore lists and its filters on tests.
 
+use std::rc::Rc;
+
 use super::candidates::Candidate;
 use super::subject::Subject;
 use crate::catalog::{CheckRole, CheckSpec, Tool};
@@ -9,7 +11,7 @@ use crate::support::paths;
 
 #[derive(Default)]
 pub(super) struct Intake {
-    selection: Selection,
+    selection: Rc<Selection>,
     /// A test is taken in only where its file holds one of these, in lower case.
     names: Option<Vec<String>>,
     /// The arguments that pick some tests.
@@ -30,7 +32,7 @@ impl Intake {
             let drives_it = drives(subject, tool, &command.directory);
             return drives_it.then(|| Self { is_only_end_to_end: true, is_beyond_files: true, ..Self::default() });
         }
-        let selection = facts.selection(command, tool, part)?;
+        let selection = subject.selection(command, tool)?;
         if candidate.is_carried && !role.is_test() {
             let reaches = selection.is_whole() || facts.covers(command, tool, part);
             return reaches.then(Self::default);

@@ -1,5 +1,6 @@
 //! The checks of one part: each tool's runs, and the strength that they reach together.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -43,11 +44,11 @@ struct Question<'q, 'a> {
 
 pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, carriers: &Carriers<'a>, depth: Depth) -> Vec<Check> {
     let all = candidates::all(subject, carriers);
-    let is_runner = |(role, ..): &(CheckRole, &str, &str), found: &[Candidate<'_, '_>]| {
+    let is_runner = |(role, ..): &(CheckRole, &str, Option<&str>), found: &[Candidate<'_, '_>]| {
         let reaches = |it: &Candidate<'_, '_>| it.tool.is_some_and(|tool| tool.handles(subject.part.extension));
         role.is_test() && found.iter().any(reaches)
     };
-    let mut runners: Vec<(&str, &str)> =
+    let mut runners: Vec<(&str, Option<&str>)> =
         all.iter().filter(|(key, found)| is_runner(key, found)).map(|(key, _)| (key.1, key.2)).collect();
     runners.sort_unstable();
     runners.dedup();
@@ -56,7 +57,7 @@ pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, carriers: &Carriers<'a>, dep
         let spec = subject.facts.catalog.check(id);
         let question = Question { subject, role, id, spec, shares_tests: runners.len() > 1, depth };
         let Some(mut check) = question.answer(found) else { continue };
-        if !program.is_empty() {
+        if let Some(program) = program {
             check.id = format!("{id} {program}");
         }
         checks.push((check, found[0].tool.is_none()));
@@ -251,6 +252,7 @@ impl<'q, 'a> Question<'q, 'a> {
             check.detail.core_taken = core.filter(|file| !check.detail.left_out.contains(*file)).count();
         }
         let blocks = check.strength == Strength::Blocking && check.detail.unlisted != Some(Unlisted::Uncovered);
+        let (mut commands, mut settings) = (HashSet::default(), BTreeSet::new());
         for it in judged.iter().filter(|it| it.strength != Some(Strength::Declared) || it.flaw.is_some()) {
             let mut run = self.run(it);
             if !blocks && run.strength == Some(Strength::Blocking) {
@@ -259,13 +261,14 @@ impl<'q, 'a> Question<'q, 'a> {
                 run.flaw = Some(Flaw { kind: FlawKind::TooFewFiles, reason, place: None });
             }
             check.detail.runs.push(run);
-            check.detail.settings.extend(bars::settings_files(self.subject, self.id, it.candidate));
+            if commands.insert((it.candidate.command.command_id(), it.candidate.tool.map(|tool| &tool.id))) {
+                settings.extend(bars::settings_files(self.subject, self.id, it.candidate));
+            }
             check
                 .detail
                 .carriers
                 .extend(it.candidate.tool.filter(|_| it.candidate.is_carried).map(|tool| tool.id.clone()));
         }
-        check.detail.settings.sort();
-        check.detail.settings.dedup();
+        check.detail.settings = settings.into_iter().map(str::to_owned).collect();
     }
 }

@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::bars::InFiles;
+use super::bars::{InFiles, settings_directories};
 use super::{Unit, strength};
-use crate::catalog::CheckRole;
+use crate::catalog::{CheckRole, Tool};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::ci::Occasions;
+use crate::facts::graph::{Invocation, Selection};
 use crate::facts::{Facts, Memo, layout};
 use crate::support::paths;
 
@@ -19,6 +20,9 @@ pub(super) struct Subject<'f, 'a> {
     tests: OnceCell<Vec<&'a str>>,
     measures_coverage: OnceCell<bool>,
     stopped: Memo<usize, bool>,
+    /// By the ids of a command and a tool. One command is often asked about for several checks.
+    selections: Memo<(usize, &'a str), Option<Rc<Selection>>>,
+    manifests: Memo<String, Vec<&'a str>>,
     pub(super) bars_in_files: InFiles<'a>,
     /// By the address of a carrier and Maven's phase, where the build wires the check in.
     pub(super) wirings: Memo<(usize, String), Option<Rc<Link>>>,
@@ -33,6 +37,8 @@ impl<'f, 'a> Subject<'f, 'a> {
             tests: OnceCell::new(),
             measures_coverage: OnceCell::new(),
             stopped: Memo::default(),
+            selections: Memo::default(),
+            manifests: Memo::default(),
             bars_in_files: InFiles::default(),
             wirings: Memo::default(),
         }
@@ -40,6 +46,21 @@ impl<'f, 'a> Subject<'f, 'a> {
 
     pub(super) fn tests(&self) -> &[&'a str] {
         self.tests.get_or_init(|| self.facts.tests_in(self.part))
+    }
+
+    pub(super) fn selection(&self, command: &Invocation<'a>, tool: &'a Tool) -> Option<Rc<Selection>> {
+        let select = || self.facts.selection(command, tool, self.part).map(Rc::new);
+        self.selections.get((command.command_id(), &tool.id), select)
+    }
+
+    /// The part's build, and the manifests of its stack in and above both the part and a directory.
+    pub(super) fn manifests_above(&self, dir: &str) -> Vec<&'a str> {
+        self.manifests.get(dir.to_owned(), || {
+            let names = self.part.stack.map_or(&[][..], |stack| &stack.manifests);
+            let dirs = settings_directories(dir, Some(self.part));
+            let manifests = dirs.into_iter().flat_map(|it| self.facts.tree.find_all(it, names));
+            self.facts.build_of(self.part).iter().map(|file| file.path).chain(manifests).collect()
+        })
     }
 
     pub(super) fn has_tests(&self) -> bool {

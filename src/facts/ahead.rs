@@ -21,8 +21,6 @@ impl<'a> Facts<'a> {
     where
         'a: 's,
     {
-        // The command graph needs it later, so it loads on another core meanwhile.
-        scope.spawn(|_| _ = crate::catalog::grammar());
         let shared = self.tree.shared;
         let spawn = |paths: Vec<&str>| {
             // From the end, so that a thread which needs them in order is not waiting for the same one.
@@ -51,6 +49,12 @@ impl<'a> Facts<'a> {
         self.runs_by_directory();
     }
 
+    /// Nearly every app asks for these, at the same moment on each thread.
+    pub(crate) fn build_what_a_whole_scan_needs(&self) {
+        rayon::join(|| self.graph(), || self.dependencies_in(""));
+        rayon::join(|| self.runs_by_directory(), || self.written_floors());
+    }
+
     /// The sources; the tests, where those may check instructions; and the docs, where the sources read variables.
     pub(crate) fn read_ahead<'s>(&self, scope: &Scope<'s>)
     where
@@ -58,7 +62,7 @@ impl<'a> Facts<'a> {
     {
         let (shared, catalog, snapshot) = (self.tree.shared, self.catalog, self.tree.snapshot());
         let sources = Arc::clone(self.variable_readers());
-        let has_instructions = !self.docs().instructions.is_empty();
+        let has_instructions = !self.root_pages().instructions.is_empty();
         let tests = if has_instructions { self.tree.all_stored(self.test_files()) } else { Vec::new() };
         scope.spawn(move |_| {
             let has_reads = AtomicBool::new(false);

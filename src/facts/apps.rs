@@ -42,6 +42,7 @@ pub(crate) struct Part<'a> {
     /// Its commonest file extension.
     pub(crate) extension: &'a str,
     pub(crate) is_main: bool,
+    pub(super) upward: Vec<&'a str>,
 }
 
 impl<'a> Apps<'a> {
@@ -63,7 +64,7 @@ impl<'a> Apps<'a> {
     /// The roots of the parts at and below a directory, in the parts' order.
     pub(crate) fn roots_within(&self, dir: &str) -> Vec<&'a str> {
         let from = self.roots.partition_point(|(root, _)| *root < dir);
-        let alike = self.roots[from..].iter().take_while(|(root, _)| root.starts_with(dir));
+        let alike = self.roots[from..].iter().take_while(|(root, _)| dir.is_empty() || root.starts_with(dir));
         let mut inside: Vec<_> = alike.filter(|(root, _)| paths::is_within(root, dir)).collect();
         inside.sort_by_key(|(_, place)| *place);
         inside.into_iter().map(|(root, _)| *root).collect()
@@ -108,6 +109,21 @@ impl<'a> App<'a> {
 pub(crate) type PartKey<'a> = (&'a str, &'a str);
 
 impl<'a> Part<'a> {
+    /// For a question about the manifests of a directory that need not be an app.
+    /// It must not be given to `covers`, which knows a part by its address.
+    pub(crate) fn without_sources(dir: &'a str, stack: &'a Stack) -> Self {
+        Self {
+            app: dir,
+            stack: Some(stack),
+            roots: vec![dir],
+            sources: Vec::new(),
+            main_sources: vec![Vec::new()],
+            extension: stack.sources.first().map_or("", String::as_str),
+            is_main: false,
+            upward: upward_of(&[dir]),
+        }
+    }
+
     /// Empty for the part without a stack.
     pub(crate) fn stack_id(&self) -> &'a str {
         self.stack.map_or("", |stack| &stack.id)
@@ -120,11 +136,15 @@ impl<'a> Part<'a> {
 
     /// Each root and every directory above, nearest first.
     pub(crate) fn upward(&self) -> Vec<&'a str> {
-        let mut dirs: Vec<&str> = self.roots.iter().flat_map(|root| paths::upward(root)).collect();
-        dirs.sort_by_key(|dir| (std::cmp::Reverse(dir.len()), *dir));
-        dirs.dedup();
-        dirs
+        self.upward.clone()
     }
+}
+
+pub(super) fn upward_of<'a>(roots: &[&'a str]) -> Vec<&'a str> {
+    let mut dirs: Vec<&str> = roots.iter().flat_map(|root| paths::upward(root)).collect();
+    dirs.sort_by_key(|dir| (std::cmp::Reverse(dir.len()), *dir));
+    dirs.dedup();
+    dirs
 }
 
 /// The key with the highest count; the first such key on a tie.

@@ -21,27 +21,34 @@ pub(crate) struct Dependency {
 }
 
 impl Dependency {
-    /// From a requirement such as `ruff>=0.8`, `@biomejs/biome@2` or `honnef.co/go/tools/cmd/staticcheck@latest`.
     pub(crate) fn new(stack: &str, requirement: &Literal) -> Option<Self> {
-        let bare = requirement.value.trim_start_matches(['"', '\'', ' ', '\t']);
-        let name_start = usize::from(bare.starts_with('@'));
-        bare.as_bytes().get(name_start).filter(|it| it.is_ascii_alphanumeric())?;
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_./-".contains(byte);
-        let written = &bare[..name_start + bare.bytes().skip(name_start).take_while(is_in_name).count()];
+        Some(Self::named(stack, name_in(&requirement.value)?, requirement))
+    }
+
+    fn named(stack: &str, written: &str, requirement: &Literal) -> Self {
         let name = written.to_ascii_lowercase().replace('_', "-");
         let is_version = |it: &str| it.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok());
         let is_address = name.contains('/') && !name.starts_with('@');
-        Some(Self {
+        Self {
             short_name: is_address.then(|| name.rsplit('/').find(|it| !is_version(it))).flatten().map(str::to_owned),
             name,
             stack: stack.to_owned(),
             link: requirement.shown_as(written),
-        })
+        }
     }
 
     fn provides(&self, package: &str) -> bool {
         wildcard(package, &self.name) || self.short_name.as_ref().is_some_and(|name| wildcard(package, name))
     }
+}
+
+/// The package of a requirement such as `ruff>=0.8`, `@biomejs/biome@2` or `honnef.co/go/tools/cmd/staticcheck@latest`.
+fn name_in(requirement: &str) -> Option<&str> {
+    let bare = requirement.trim_start_matches(['"', '\'', ' ', '\t']);
+    let name_start = usize::from(bare.starts_with('@'));
+    bare.as_bytes().get(name_start).filter(|it| it.is_ascii_alphanumeric())?;
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'/' | b'-');
+    Some(&bare[..name_start + bare.bytes().skip(name_start).take_while(is_in_name).count()])
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -61,19 +68,19 @@ pub(crate) struct ManagedTool {
 impl<'a> Declarations<'a> {
     /// What the manifests in `dir` declare.
     pub(crate) fn dependencies_in(&self, dir: &str) -> Arc<Vec<Dependency>> {
-        self.dependencies.get(dir.to_owned(), || {
+        let Some(dir) = self.tree.directory(dir) else { return Arc::default() };
+        self.dependencies.get(dir, || {
             let mut found = Vec::new();
             for stack in &self.catalog.stacks {
-                let listed = stack.dependencies.iter().flat_map(|extract| self.extract(dir, extract));
-                found.extend(listed.filter_map(|it| Dependency::new(&stack.id, &without_tox_factors(it))));
+                let listed: Vec<_> = stack.dependencies.iter().flat_map(|extract| self.extract(dir, extract)).collect();
+                let named = listed.iter().filter_map(|it| Some((name_in(without_tox_factors(it))?, it)));
+                // A generated matrix names a package once for each version, and the first place is the one that is cited.
+                let mut seen = foldhash::HashSet::default();
+                let first = named.filter(|(name, it)| seen.insert((*name, &it.place.path)));
+                found.extend(first.map(|(name, it)| Dependency::named(&stack.id, name, it)));
             }
             let managed = self.managed_tools(dir).into_iter().map(|tool| tool.link.stating(tool.name));
             found.extend(managed.chain(self.nix_packages(dir)).filter_map(|it| Dependency::new("", &it)));
-            // A generated matrix names a package once for each version, and the first place is the one that is cited.
-            let mut seen = foldhash::HashSet::default();
-            let are_first: Vec<bool> =
-                found.iter().map(|it: &Dependency| seen.insert((&it.name, &it.stack, &it.link.path))).collect();
-            let found = found.into_iter().zip(are_first).filter(|(_, is_first)| *is_first).map(|(it, _)| it).collect();
             Arc::new(found)
         })
     }
@@ -166,16 +173,18 @@ impl<'a> Declarations<'a> {
 }
 
 /// In tox, `py3{11,12}-lint: flake8` asks for flake8, in the environments before the colon.
-fn without_tox_factors(mut requirement: Literal) -> Literal {
+fn without_tox_factors(requirement: &Literal) -> &str {
     if matches!(paths::name(&requirement.place.path), "tox.ini" | "setup.cfg") {
-        let is_in_factors = |byte: u8| byte.is_ascii_alphanumeric() || b"_!{},. -".contains(&byte);
+        let is_in_factors = |byte: u8| {
+            byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'!' | b'{' | b'}' | b',' | b'.' | b' ' | b'-')
+        };
         let length = requirement.value.bytes().take_while(|byte| is_in_factors(*byte)).count();
         let after = requirement.value[length..].strip_prefix(':').filter(|_| length > 0);
         if let Some(after) = after.filter(|it| it.is_empty() || it.starts_with(char::is_whitespace)) {
-            requirement.value = after.trim_start().to_owned();
+            return after.trim_start();
         }
     }
-    requirement
+    &requirement.value
 }
 
 pub(super) fn providing(

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::apps::{App, Apps, Part, most};
+use rayon::prelude::*;
+
+use super::apps::{App, Apps, Part, most, upward_of};
 use super::builds::PROJECT_FILES;
 use super::{Projects, layout};
 use crate::catalog::Stack;
@@ -112,9 +114,10 @@ impl<'f, 'a> Discovery<'f, 'a> {
         if paths.is_empty() {
             paths.insert("");
         }
-        let mut list: Vec<App<'a>> = paths.iter().map(|&path| App { path, parts: self.parts(path, &paths) }).collect();
+        let mut list: Vec<App<'a>> =
+            paths.par_iter().map(|&path| App { path, parts: self.parts(path, &paths) }).collect();
         list.sort_by_key(|app| paths::shown(app.path));
-        let mut unscored: Vec<Part<'a>> = list.iter().flat_map(|app| self.minor_parts(app, &paths)).collect();
+        let mut unscored: Vec<Part<'a>> = list.par_iter().flat_map_iter(|app| self.minor_parts(app, &paths)).collect();
         unscored.extend(self.side_projects.iter().filter_map(|(dir, stack)| self.side_project(dir, stack)));
         Apps::new(list, unscored, self.sources)
     }
@@ -283,6 +286,7 @@ impl<'f, 'a> Discovery<'f, 'a> {
             in_root().filter(|path| top(path) == main).collect()
         });
         Part {
+            upward: upward_of(&roots),
             app,
             stack,
             main_sources: main_sources.collect(),

@@ -10,7 +10,7 @@ use crate::snapshot::{LastChange, Source};
 impl Declarations<'_> {
     /// The instruction files, and the links that lead to them.
     pub(crate) fn instruction_paths(&self) -> Vec<String> {
-        let docs = self.docs();
+        let docs = self.root_pages();
         let names = docs.instruction_names.iter().copied().chain(docs.instructions.iter().map(|page| page.path));
         Vec::from_iter(names.map(str::to_owned).collect::<BTreeSet<_>>())
     }

@@ -14,6 +14,7 @@ pub(crate) mod graph;
 mod history;
 pub(crate) mod layout;
 pub(crate) mod linters;
+mod long_lockfiles;
 pub(crate) mod loss;
 mod memo;
 mod outside_tests;

@@ -3,11 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use memchr::memmem;
 use parking_lot::Mutex;
 
+use super::docs::Content;
+use super::long_lockfiles;
 use super::variables::FileUse;
-use crate::catalog::{PackageManager, is_lockfile};
+use crate::catalog::is_lockfile;
 use crate::parse::text::decode;
 use crate::parse::{Format, Node, ParseError, shell};
 use crate::snapshot::{ObjectId, Snapshot};
@@ -25,6 +26,7 @@ pub(crate) struct Shared {
     nodes: [ByFile<Result<Arc<Node>, ParseError>>; Format::COUNT],
     pub(super) variables: ByFile<Read<Arc<FileUse>>>,
     pub(super) code: ByFile<Arc<str>>,
+    pub(super) pages: ByFile<Arc<Content>>,
     scripts: Mutex<HashMap<Box<str>, Arc<shell::Script>>>,
 }
 
@@ -45,29 +47,21 @@ impl<'a> File<'a> {
     }
 
     pub(super) fn kept_text(self) -> Read<Arc<str>> {
-        Ok(self.text()?.map(Arc::from))
+        self.with_text(|text| Arc::from(text))
     }
 
-    pub(super) fn text(self) -> Read<String> {
+    pub(super) fn with_text<T>(self, examine: impl FnOnce(&str) -> T) -> Read<T> {
         let bytes = self.snapshot.read(self.index)?;
         // Git LFS caps its pointers at this size.
         if bytes.len() < 1024 && bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
             return Err("it is stored in Git LFS".to_owned());
         }
-        Ok(decode(&bytes))
+        Ok(decode(&bytes).map(|text| examine(&text)))
     }
 }
 
-/// Of some lockfiles a scan asks only whether it is whole, and parsing all of it would take a sixth of the time.
 fn parse(file: File<'_>, format: Format, text: &str) -> Result<Arc<Node>, ParseError> {
-    const PARSED_BYTES: usize = 16 << 10;
-    let bytes = text.as_bytes();
-    let is_long_lockfile = bytes.len() > 4 * PARSED_BYTES
-        && PackageManager::of_lockfile(file.path()).is_some_and(|manager| manager.opening_is_enough);
-    let has_no_conflict =
-        || ["\n<<<<<<<", "\n=======", "\n>>>>>>>"].iter().all(|it| memmem::find(bytes, it.as_bytes()).is_none());
-    let opening = || format.parse(&text[..memmem::rfind(&bytes[..PARSED_BYTES], b"\n\n")?]).ok();
-    (is_long_lockfile && has_no_conflict()).then(opening).flatten().map_or_else(|| format.parse(text), Ok).map(Arc::new)
+    long_lockfiles::opening(file.path(), format, text).map_or_else(|| format.parse(text), Ok).map(Arc::new)
 }
 
 /// A file on disk has no id, and is the same file wherever its path turns up in a run.
@@ -101,6 +95,7 @@ impl<V: Clone> ByFile<V> {
         self.0.get_mut().retain(|(id, _), _| id.is_some_and(|id| blobs.contains(&id)));
     }
 
+    /// It waits for a thread that has begun, so `compute` must not use the pool.
     pub(super) fn get(&self, file: File<'_>, compute: impl Fn() -> V) -> V {
         self.start(file, &compute).get_or_init(compute).clone()
     }
@@ -115,6 +110,7 @@ impl Shared {
         self.nodes.iter_mut().for_each(|nodes| nodes.keep(&kept));
         self.variables.keep(&kept);
         self.code.keep(&kept);
+        self.pages.keep(&kept);
         // These are known by their text, and not by a file.
         if self.scripts.get_mut().len() > MAX_SCRIPTS {
             self.scripts.get_mut().clear();

@@ -53,6 +53,7 @@ pub(crate) struct Projects<'a> {
     pub(super) test_files: Once<Vec<&'a str>>,
     pub(super) outside_tests: outside_tests::Caches<'a>,
     pub(super) dotnet_tests: Once<HashMap<&'a str, Vec<&'a str>>>,
+    pub(super) example_configs: Once<Vec<&'a str>>,
     pub(super) variables: Once<variables::Variables<'a>>,
     pub(super) variable_readers: Once<Arc<[shared::File<'a>]>>,
 }
@@ -60,10 +61,11 @@ pub(crate) struct Projects<'a> {
 /// The second stage: what docs, task files, pipelines and manifests declare. The command graph is built from this.
 pub(crate) struct Declarations<'a> {
     projects: Projects<'a>,
-    pub(super) dependencies: Memo<String, Arc<Vec<dependencies::Dependency>>>,
+    pub(super) dependencies: Memo<&'a str, Arc<Vec<dependencies::Dependency>>>,
     pub(super) lowercase_lockfiles: Memo<String, Arc<str>>,
     pub(super) locked: Memo<dependencies::LockedQuery, Option<Link>>,
     pub(super) documents: Memo<&'a str, Arc<docs::Document<'a>>>,
+    pub(super) root_pages: Once<docs::RootPages<'a>>,
     pub(super) docs: Once<docs::Docs<'a>>,
     pub(super) instruction_like: Once<Vec<&'a str>>,
     pub(super) by_name: Once<HashMap<&'a str, Vec<&'a str>>>,
@@ -71,8 +73,9 @@ pub(crate) struct Declarations<'a> {
     pub(super) variables_in_docs: Once<HashMap<String, (usize, usize)>>,
     pub(super) linked_repositories: Once<(String, BTreeMap<String, usize>)>,
     pub(super) own_repositories: Memo<String, bool>,
-    pub(super) task_files: Memo<(String, tasks::Runner), Option<Arc<tasks::TaskFile<'a>>>>,
+    pub(super) task_files: Memo<(&'a str, tasks::Runner), Option<Arc<tasks::TaskFile<'a>>>>,
     pub(super) jobs: Once<ci::Ci<'a>>,
+    pub(super) published_actions: Memo<String, ci::Published<'a>>,
     /// By the address of a tool's settings in the catalog, and the directories.
     pub(super) settings_files: Memo<(usize, String), FoundSettings<'a>>,
     pub(super) included_settings: Memo<&'a str, Vec<&'a str>>,
@@ -92,10 +95,9 @@ pub(crate) struct Declarations<'a> {
 pub(crate) struct Facts<'a> {
     declarations: Declarations<'a>,
     pub(super) graph: Once<graph::Graph<'a>>,
-    pub(super) by_directory: Once<graph::ByDirectory>,
+    pub(super) by_directory: Once<graph::ByDirectory<'a>>,
     /// By app, the entries that run something in it. What no app owns is under the root.
     pub(super) entries_by_app: Once<foldhash::HashMap<&'a str, Vec<usize>>>,
-    pub(super) nearby: Memo<&'a str, Arc<graph::Nearby<'a>>>,
     /// By a module's directory and its stack.
     pub(super) built_from_above: Memo<(&'a str, &'a str), bool>,
     /// By the id of a tool, the indices of its invocations that cover the part.
@@ -154,6 +156,7 @@ impl<'a> Projects<'a> {
             test_files: Once::default(),
             outside_tests: outside_tests::Caches::default(),
             dotnet_tests: Once::default(),
+            example_configs: Once::default(),
             variables: Once::default(),
             variable_readers: Once::default(),
         }
@@ -168,6 +171,7 @@ impl<'a> Declarations<'a> {
             lowercase_lockfiles: Memo::default(),
             locked: Memo::default(),
             documents: Memo::default(),
+            root_pages: Once::default(),
             docs: Once::default(),
             instruction_like: Once::default(),
             by_name: Once::default(),
@@ -177,6 +181,7 @@ impl<'a> Declarations<'a> {
             own_repositories: Memo::default(),
             task_files: Memo::default(),
             jobs: Once::default(),
+            published_actions: Memo::default(),
             settings_files: Memo::default(),
             included_settings: Memo::default(),
             with_switches: Memo::default(),
@@ -198,7 +203,6 @@ impl<'a> Facts<'a> {
             graph: Once::default(),
             by_directory: Once::default(),
             entries_by_app: Once::default(),
-            nearby: Memo::default(),
             built_from_above: Memo::default(),
             covering: Memo::default(),
             started: Memo::default(),

@@ -83,11 +83,16 @@ pub(crate) fn is_env_example(path: &str) -> bool {
 impl<'a> Projects<'a> {
     /// The committed example configurations that a developer is meant to copy.
     pub(crate) fn example_configs(&self) -> Vec<&'a str> {
+        self.example_configs.get_or_init(|| self.find_example_configs()).clone()
+    }
+
+    fn find_example_configs(&self) -> Vec<&'a str> {
         let copied = regex!(
             r"(?i)\.(?:ya?ml|json|toml|ini|conf|cfg|properties|py|php|rb|exs)[.-](?:example|sample)$|(?:config|settings|secrets|database|credentials|local)[\w-]*[._-](?:example|sample)\.\w+$"
         );
         let is_example = |path: &&str| {
-            let may_be = ["xample", "ample", "dist", "emplate"].iter().any(|word| paths::name(path).contains(word));
+            let name = paths::name(path);
+            let may_be = ["ample", "dist", "emplate"].iter().any(|word| name.contains(word));
             may_be && !layout::is_excluded(path) && (is_env_example(path) || copied.is_match(path))
         };
         self.tree
@@ -202,12 +207,15 @@ fn scanned_by<'c>(catalog: &'c Catalog, path: &str) -> Option<&'c Stack> {
 }
 
 pub(super) fn uses_of(catalog: &Catalog, file: File<'_>) -> Read<Arc<FileUse>> {
-    let (Some(text), Some(stack)) = (file.text()?, scanned_by(catalog, file.path())) else { return Ok(None) };
-    let mut uses = uses_in(catalog, stack, file.path(), &text);
-    if stack.tests.inline.as_ref().is_some_and(|marker| marker.is_match(&text)) {
-        uses.get_or_insert_default().has_test_marker = true;
-    }
-    Ok(uses.map(Arc::new))
+    let examine = |text: &str| {
+        let stack = scanned_by(catalog, file.path())?;
+        let mut uses = uses_in(catalog, stack, file.path(), text);
+        if stack.tests.inline.as_ref().is_some_and(|marker| marker.is_match(text)) {
+            uses.get_or_insert_default().has_test_marker = true;
+        }
+        uses.map(Arc::new)
+    };
+    file.with_text(examine).map(Option::flatten)
 }
 
 fn is_minified_at(text: &str, offset: usize) -> bool {

@@ -15,18 +15,16 @@ pub(crate) struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    /// `None` unless the two list the same files with the same modes and links, and differ only in content.
+    /// `None` unless the two list the same files, modes and links in the same order, and differ only in content.
     pub(crate) fn between(before: &'a dyn Snapshot, after: &dyn Snapshot) -> Option<Self> {
         let (old, new) = (before.entries(), after.entries());
         (old.len() == new.len()).then_some(())?;
-        let indices: HashMap<&str, usize> = old.iter().enumerate().map(|(index, it)| (&*it.path, index)).collect();
         let mut earlier = HashMap::default();
-        for (index, entry) in new.iter().enumerate() {
-            let (&path, &known) = indices.get_key_value(&*entry.path)?;
-            (old[known].kind == entry.kind && old[known].executable == entry.executable).then_some(())?;
-            if before.stored_id(known)? != after.content_id(index)? {
+        for (index, (entry, now)) in old.iter().zip(new).enumerate() {
+            (entry == now).then_some(())?;
+            if before.stored_id(index)? != after.content_id(index)? {
                 (entry.kind == Kind::File).then_some(())?;
-                earlier.insert(path, File { snapshot: before, index: known });
+                earlier.insert(entry.path.as_str(), File { snapshot: before, index });
             }
         }
         Some(Self { earlier, has_seen_an_edit: AtomicBool::new(false) })

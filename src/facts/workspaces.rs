@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{Projects, layout};
 use crate::catalog::{Extract, Stack};
 use crate::parse::code::{closing, string_literals};
@@ -21,20 +23,25 @@ impl<'a> Projects<'a> {
     pub(crate) fn workspaces(&self) -> &[Workspace<'a>] {
         self.workspaces.get_or_init(|| {
             let mut found: BTreeMap<(&str, &str), Workspace<'a>> = BTreeMap::new();
-            let mut add = |dir: &'a str, stack: &'a Stack, members: Vec<&'a str>| {
-                let workspace = Workspace { dir, stack, members: BTreeSet::new() };
-                found.entry((dir, &stack.id)).or_insert(workspace).members.extend(members);
-            };
-            for path in self.tree.files_outside(layout::is_excluded_directory) {
-                let (dir, name) = (paths::parent(path), paths::name(path));
-                for stack in self.catalog.stacks.iter().map(AsRef::as_ref) {
-                    for extract in stack.workspaces.iter().filter(|it| any_wildcard(&it.files, name)) {
-                        add(dir, stack, self.declared_members(dir, name, stack, extract));
-                    }
-                }
+            let files: Vec<&str> = self.tree.files_outside(layout::is_excluded_directory).collect();
+            for declared in files.into_par_iter().flat_map_iter(|path| self.declared_in(path)).collect::<Vec<_>>() {
+                let empty = Workspace { members: BTreeSet::new(), ..declared };
+                found.entry((declared.dir, &declared.stack.id)).or_insert(empty).members.extend(declared.members);
             }
             found.into_values().filter(|workspace| !workspace.members.is_empty()).collect()
         })
+    }
+
+    fn declared_in(&self, path: &'a str) -> Vec<Workspace<'a>> {
+        let (name, mut found) = (paths::name(path), Vec::new());
+        for stack in self.catalog.stacks.iter().map(AsRef::as_ref) {
+            for extract in stack.workspaces.iter().filter(|it| any_wildcard(&it.files, name)) {
+                let dir = paths::parent(path);
+                let members = self.declared_members(dir, name, stack, extract).into_iter().collect();
+                found.push(Workspace { dir, stack, members });
+            }
+        }
+        found
     }
 
     /// The nearest workspace of a stack that has `dir` as its root or inside it.
@@ -74,11 +81,11 @@ impl<'a> Projects<'a> {
         if let Some(real) = self.tree.resolve(&pattern) {
             return vec![self.tree.directory(real).unwrap_or_else(|| paths::parent(real))];
         }
-        let Some(glob) = path_glob(&pattern).filter(|_| is_glob(&pattern)) else { return Vec::new() };
-        let base = fixed_start(&pattern);
+        let base = self.tree.directory(fixed_start(&pattern)).filter(|_| is_glob(&pattern));
+        let Some(glob) = base.and_then(|_| path_glob(&pattern)) else { return Vec::new() };
         let depth_limit =
             if pattern.contains(['{']) || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
-        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.tree.directory(base)));
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(base));
         while let Some(current) = pending.pop() {
             // `a/**` takes in `a` itself, as the package managers read it.
             if glob.is_match(current) || (pattern.ends_with("/**") && glob.is_match(format!("{current}/"))) {

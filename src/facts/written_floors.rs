@@ -1,5 +1,7 @@
 //! Coverage floors that a script or a CI step enforces by comparing a figure with a number.
 
+use rayon::prelude::*;
+
 use super::Facts;
 use super::graph::{Graph, Invocation, Kind, Origin};
 use super::loss::Loss;
@@ -28,7 +30,7 @@ impl WrittenFloor {
 impl<'a> Facts<'a> {
     pub(crate) fn written_floors(&self) -> &[WrittenFloor] {
         self.written_floors.get_or_init(|| {
-            let entries = self.graph().entries.iter().filter(|entry| !matches!(entry.origin, Origin::Doc { .. }));
+            let entries = self.graph().entries.par_iter().filter(|entry| !matches!(entry.origin, Origin::Doc { .. }));
             entries.filter_map(|entry| self.written_floor(entry.invocations.clone())).collect()
         })
     }

@@ -15,7 +15,9 @@ pub(crate) fn read(file: &Path) -> Result<Option<String>> {
     // A pull request can turn the file into a link to a device that never ends.
     let is_link_to_stream = file.is_symlink() && !names_a_descriptor(file) && is_stream(file);
     ensure!(!is_link_to_stream, "cannot read {}: it is a link to a device or a pipe", file.display());
-    fs::read(file).map(|bytes| decode(&bytes)).with_context(|| format!("cannot read {}", file.display()))
+    fs::read(file)
+        .map(|bytes| decode(&bytes).map(String::from))
+        .with_context(|| format!("cannot read {}", file.display()))
 }
 
 pub(crate) fn read_text(file: &Path) -> Result<String> {

@@ -33,9 +33,8 @@ use drafts::Ground;
 use extras::Extra;
 use trial::{Bench, has_gap, lowered};
 
-/// Past either, two trials beside the scan of the base would take more than 300 MB.
-const MAX_APPS_SIDE_BY_SIDE: usize = 250;
-const MAX_COMMANDS_SIDE_BY_SIDE: usize = 30_000;
+/// Where the scan of the base leaves more than this in memory, two trials beside it would pass 300 MB.
+const MAX_BYTES_FOR_TWO_TRIALS: usize = 150_000_000;
 
 /// What a proposal can be for: a signal, a rule of the instructions, or making checks block.
 #[derive(Clone, Copy)]
@@ -162,9 +161,8 @@ impl Fixer<'_> {
             taken.flat_map(|group| self.proposals(&bench, &ground, group, &progress, destination.err())).collect()
         };
         // Much of drafting runs on one core, so two workers share the groups. Each holds a scan in memory.
-        let is_large = last.report.apps.len() > MAX_APPS_SIDE_BY_SIDE
-            || facts.graph().invocations.len() > MAX_COMMANDS_SIDE_BY_SIDE;
-        let (mut all, others) = if is_large { (propose(), Vec::new()) } else { rayon::join(propose, propose) };
+        let has_room = memory_stats::memory_stats().is_some_and(|it| it.physical_mem <= MAX_BYTES_FOR_TWO_TRIALS);
+        let (mut all, others) = if has_room { rayon::join(propose, propose) } else { (propose(), Vec::new()) };
         all.extend(others);
         all.sort_by_key(|it| it.group);
         let (mut proposals, of_signals): (Vec<_>, Vec<_>) =
@@ -177,7 +175,7 @@ impl Fixer<'_> {
         // The gate keeps all the rest from being lost again, and a diff is less work than a checklist.
         proposals[extras..]
             .sort_by_key(|it| (it.diff.is_none(), it.id != "instructions_validated_in_ci", gain(&it.id)));
-        let mut report = base.report.clone();
+        let mut report = base.report;
         report.shows_diffs = destination.is_err();
         report.notes.extend(progress.notes);
         (report.branches, report.proposals) = (Some(progress.branches), Some(proposals));

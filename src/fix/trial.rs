@@ -29,9 +29,11 @@ pub(super) struct Bench<'b> {
     pub(super) collection_errors: &'b [CollectionError],
 }
 
-/// A scan of the tree with one draft.
+/// What a scan of the tree with one draft showed.
 pub(super) struct Trial {
-    after: Report,
+    /// The ids of the signals that then apply and have no gap in focus.
+    without_gap: Vec<String>,
+    lowered: Vec<String>,
     /// `None` where the draft does harm.
     safe_test: Option<Vec<Condition>>,
 }
@@ -108,24 +110,30 @@ impl Bench<'_> {
         let has_same_apps =
             before.apps.iter().map(|it| (&it.path, &it.stacks)).eq(after.apps.iter().map(|it| (&it.path, &it.stacks)));
         let (searches, local_rule) = (&ground.searches, self.local_rule);
-        let candidate = Candidate { draft, before: ground.facts, searches, after: &facts, local_rule };
-        let (changes, safe_test) =
-            rayon::join(|| compare::changes(before, &after, &self.rules.catalog, None), || candidate.test());
+        let ground_facts = ground.facts;
+        // The facts are freed there too, which takes about as long as the comparison.
+        let test = move || Candidate { draft, before: ground_facts, searches, after: &facts, local_rule }.test();
+        let (safe_test, changes) = rayon::join(test, || compare::changes(before, &after, &self.rules.catalog, None));
         let is_sound = has_same_apps
             && changes.iter().all(|it| it.kind > ChangeKind::Loosened)
             && !breaks_a_file(before, &after, &draft.patch)
             && !draft.patch.spreads_a_credential();
-        Some(Trial { safe_test: is_sound.then_some(safe_test), after })
+        let applies = |signal: &Signal| after.signal(&signal.id).is_some_and(|it| it.ratio().is_some());
+        let without_gap =
+            self.rules.catalog.signals.iter().filter(|it| applies(it) && !self.has_gap_in_focus(&after, it));
+        Some(Trial {
+            without_gap: without_gap.map(|it| it.id.clone()).collect(),
+            lowered: lowered(before, &after).into_iter().map(str::to_owned).collect(),
+            safe_test: is_sound.then_some(safe_test),
+        })
     }
 
     fn try_out(&self, ground: &Ground<'_, '_>, signal: &Signal, mut draft: Draft) -> Option<Tried> {
         let known = ground.last_trial.take().filter(|(tried, _)| *tried == draft);
         let trial = known.map(|(_, trial)| trial).or_else(|| self.trial(ground, signal, &draft).map(Rc::new))?;
         ground.last_trial.replace(Some((draft.clone(), Rc::clone(&trial))));
-        let (before, after) = (ground.report, &trial.after);
-        after.signal(&signal.id)?.ratio()?;
-        let safe_test = trial.safe_test.clone().filter(|_| !self.has_gap_in_focus(after, signal))?;
-        let lowered = lowered(before, after).join(", ");
+        let safe_test = trial.safe_test.clone().filter(|_| trial.without_gap.contains(&signal.id))?;
+        let lowered = trial.lowered.join(", ");
         let cost = (!lowered.is_empty()).then(|| format!("With it, {lowered} would ask for more and fail."));
         let unsafe_part = safe_test.iter().find(|it| !it.passed).map(|it| format!("Not safe: {}.", it.reason));
         let objection = match signal.fix {

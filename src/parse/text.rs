@@ -1,14 +1,16 @@
 //! Bytes to text, and offsets to lines.
 
+use std::borrow::Cow;
+
 /// UTF-8, or UTF-16 after its byte order mark, with `\n` at the end of every line. `None` for binary data.
-pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
+pub(crate) fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     // Git tells binary data the same way.
     if memchr::memchr(0, &text.as_bytes()[..text.len().min(8000)]).is_some() {
         return None;
     }
     let has_returns = memchr::memchr(b'\r', text.as_bytes()).is_some();
-    Some(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
+    Some(if has_returns { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text })
 }
 
 /// The 1-based line of a byte offset.

@@ -251,7 +251,7 @@ pub(crate) enum Action {
 
 static RECIPES: LazyLock<BTreeMap<&str, Recipe>> = LazyLock::new(|| {
     let read = |(path, text): &(&'static str, &str)| {
-        (paths::stem(path), catalog::read(path, text).expect("the embedded recipes are valid"))
+        (paths::stem(path), catalog::read_embedded(path, text).expect("the embedded recipes are valid"))
     };
     catalog::RECIPE_FILES.iter().map(read).collect()
 });

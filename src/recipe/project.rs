@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rayon::prelude::*;
+
 use super::packages::{self, Package};
 use super::version::{self, Standing, Version};
 use super::{Manager, Recipe, python, rust};
@@ -30,15 +32,15 @@ pub(crate) struct Project<'f, 'a> {
 
 /// Those of one part stand together.
 pub(crate) fn projects<'f, 'a>(facts: &'f Facts<'a>) -> Vec<Project<'f, 'a>> {
-    let mut projects = Vec::new();
-    for part in facts.apps().parts() {
+    let of_part = |part| {
         let packages = packages::of(facts, part);
         let roots: Vec<&str> = packages.iter().map(|package| package.root).collect();
-        for package in packages {
+        packages.into_iter().map(move |package| {
             let neighbours = roots.iter().copied().filter(|root| *root != package.root).collect();
-            projects.push(Project::new(facts, part, package, neighbours));
-        }
-    }
+            Project::new(facts, part, package, neighbours)
+        })
+    };
+    let mut projects: Vec<_> = Vec::from_iter(facts.apps().parts()).into_par_iter().flat_map_iter(of_part).collect();
     // One runtime builds a whole workspace, so where nothing is pinned it needs the highest that a member asks for.
     let is_loose = |it: &Version| it.standing != Standing::Pinned;
     let mut highest: BTreeMap<(&str, &str), Version> = BTreeMap::new();

@@ -1,8 +1,10 @@
 //! The report's fields, derived from the judgements; and the judgements of a saved report, derived from its fields.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use jiff::civil::Date;
+use rayon::prelude::*;
 
 use super::notes::notes;
 use super::rationale::{MAX_RATIONALE, rationale};
@@ -28,18 +30,18 @@ pub(crate) fn assemble<'a>(
     name: &str,
     as_of: Date,
 ) -> Report {
-    let (mut signals, mut findings) = (Vec::new(), Vec::new());
     let mutes: Vec<Mute> = facts.config.mute.iter().filter(|mute| mute.holds_on(as_of)).cloned().collect();
-    for signal in &facts.catalog.signals {
+    let of_one = |signal: &Arc<Signal>| {
         let judgements = of_signal(&list, &signal.id);
         let muted = mutes.iter().find(|mute| mute.target() == signal.id).map(|mute| mute.reason.clone());
         // How each app did is only shown beside a repo signal, and is nothing to mend by itself.
         let counting = judgements.iter().filter(|it| signal.scope == Scope::App || it.topic.app.is_none());
         let own: Vec<Finding> = counting.filter_map(|it| finding(facts, signal, it)).collect();
         let remark = remarks.get(&signal.id).map_or("", String::as_str);
-        signals.push(SignalReport { muted, ..signal_report(signal, judgements, remark, &own) });
-        findings.extend(own);
-    }
+        (SignalReport { muted, ..signal_report(signal, judgements, remark, &own) }, own)
+    };
+    let (signals, findings): (Vec<_>, Vec<_>) = facts.catalog.signals.par_iter().with_max_len(1).map(of_one).unzip();
+    let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
     findings.extend(super::instructions::findings(&audit, &findings));
     for finding in &mut findings {
         finding.muted = finding.mute_among(&mutes).or_else(|| super::instructions::silenced(&audit.silencers, finding));
@@ -68,7 +70,7 @@ pub(crate) fn assemble<'a>(
         apps: facts
             .apps()
             .list
-            .iter()
+            .par_iter()
             .map(|app| AppReport {
                 path: paths::shown(app.path).to_owned(),
                 stacks: stack_ids(app),

@@ -18,7 +18,7 @@ pub(super) fn lines(snapshot: &dyn Snapshot, link: &Link) -> Vec<String> {
 
 fn render(snapshot: &dyn Snapshot, link: &Link) -> Option<String> {
     let index = snapshot.entries().iter().position(|entry| entry.path == link.path)?;
-    let text = decode(&snapshot.read(index).ok()?)?;
+    let text = decode(&snapshot.read(index).ok()?)?.into_owned();
     let line = text.lines().nth(link.line - 1)?.trim().replace('\t', " ");
     let marked = Some(link.written()).filter(|written| !written.is_empty())?;
     let start = line.find(marked)?;

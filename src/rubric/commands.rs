@@ -18,10 +18,11 @@ pub(super) fn evaluate<'a>(
 ) -> Attempt {
     let is_meant =
         |tool: &&Tool| clause.tools.contains(&tool.id) || clause.role.is_some_and(|role| tool.has_role(role));
-    let tools = facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension));
+    let find_tools = || facts.catalog.tools().filter(is_meant).filter(|tool| tool.handles(part.extension)).collect();
+    let tools = facts.caches.tools_meant.get((std::ptr::from_ref(clause).addr(), part.extension), find_tools);
     all_passing(
         facts,
-        tools.map(|tool| {
+        tools.iter().map(|tool| {
             let mut seen = foldhash::HashSet::default();
             let is_new =
                 |it: &&Invocation<'a>| likeness(facts, part, clause, tool, it).is_none_or(|it| seen.insert(it));

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use super::clauses::Attempt;
+use crate::catalog::Tool;
 use crate::evidence::Link;
 use crate::facts::{Facts, Memo, Once};
 
@@ -19,12 +20,17 @@ pub(super) struct RubricFacts<'f, 'a> {
 pub(super) struct Caches<'a> {
     /// By the address of a clause, the file, and the address of the part of it that takes effect.
     pub(super) in_files: Memo<(usize, &'a str, Option<usize>), Attempt>,
+    /// By the address of a clause, and the extension of the sources.
+    pub(super) tools_meant: Memo<(usize, &'a str), Arc<[&'a Tool]>>,
     /// By the index of a job, the rule or the badge that shows it to be green.
     pub(super) vouched_jobs: Memo<usize, Option<Link>>,
     /// By the index of an entry, the words that may name a list of known failures, each with its statement.
     pub(super) failure_lists: Memo<usize, Vec<(usize, String)>>,
     /// By the page and the line of a command.
     pub(super) documented_results: Memo<(&'a str, usize), bool>,
+    pub(super) measures_anywhere: Once<bool>,
+    /// By the paths of some pages.
+    pub(super) substance: Memo<Vec<&'a str>, usize>,
     pub(super) own_modules: Once<HashSet<String>>,
     pub(super) naming_documented: Once<Attempt>,
     pub(super) markers_forbidden: Once<Attempt>,

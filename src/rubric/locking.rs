@@ -20,15 +20,7 @@ pub(crate) enum Locking {
 
 pub(crate) fn locking<'a>(facts: &Facts<'a>, dir: &'a str, stack: &'a Stack) -> Locking {
     let facts = &RubricFacts::new(facts);
-    let part = Part {
-        app: dir,
-        stack: Some(stack),
-        roots: vec![dir],
-        sources: Vec::new(),
-        main_sources: vec![Vec::new()],
-        extension: stack.sources.first().map_or("", String::as_str),
-        is_main: false,
-    };
+    let part = Part::without_sources(dir, stack);
     if locks::no_dependencies(facts, &part).is_ok() {
         return Locking::Needless;
     }

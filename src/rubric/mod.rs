@@ -101,7 +101,8 @@ impl<'a> Verdicts<'a> {
 
     /// Comes last in a scan, since only then is it known which files could not be read.
     pub(crate) fn settle(self, facts: &Facts<'_>) -> Judgements {
-        let (mut list, mut remarks) = (Vec::new(), BTreeMap::new());
+        let count = self.0.iter().map(|(_, verdict)| verdict.judgements.len()).sum();
+        let (mut list, mut remarks) = (Vec::with_capacity(count), BTreeMap::new());
         for (signal, Verdict { mut judgements, remark }) in self.0 {
             judgements.iter_mut().for_each(|judgement| judgement.topic.signal.clone_from(&signal.id));
             unread::mark_hidden(facts, signal, &mut judgements);

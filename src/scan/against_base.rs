@@ -47,7 +47,9 @@ pub(crate) fn scan_against(
         report
     };
     let watched = || {
-        let facts = rules.watched_facts(head, source_edits(base, head, &rules.catalog, scanner.as_of)?);
+        let facts = rules.watched_facts(head, source_edits(base, head, &rules.catalog)?);
+        // Old instructions pass while a repository is dormant, so there the sides differ whatever the edit is.
+        (!ends_a_dormancy(head, scanner.as_of) || facts.instruction_paths().is_empty()).then_some(())?;
         let mut report = judge(&facts, Depth::Report, false);
         if !facts.tree.watch.has_seen_an_edit() {
             discard(facts);
@@ -104,10 +106,12 @@ fn ensure_base_was_read(before: &Report, edits: &Edits<'_>, catalog: &Catalog) -
 }
 
 /// Most commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.
-fn source_edits<'a>(base: &'a dyn Snapshot, head: &dyn Snapshot, catalog: &Catalog, as_of: Date) -> Option<Watch<'a>> {
+fn source_edits<'a>(base: &'a dyn Snapshot, head: &dyn Snapshot, catalog: &Catalog) -> Option<Watch<'a>> {
     // The history must give both sides the same answer.
-    let (_, date) = base.commit().filter(|it| Some(*it) == head.commit())?;
-    let ends_a_dormancy = head.source() == Source::Staged && date < rubric::fresh_since(as_of);
-    (!ends_a_dormancy && head.warnings().is_empty()).then_some(())?;
+    base.commit().filter(|it| Some(*it) == head.commit() && head.warnings().is_empty())?;
     Watch::between(base, head).filter(|watch| watch.edited().all(|path| layout::is_code(catalog, path)))
+}
+
+fn ends_a_dormancy(head: &dyn Snapshot, as_of: Date) -> bool {
+    head.source() == Source::Staged && head.commit().is_some_and(|(_, date)| date < rubric::fresh_since(as_of))
 }

@@ -93,7 +93,7 @@ impl Scanner<'_> {
             }
             while gives_way && rayon::yield_local() == Some(rayon::Yield::Executed) {}
             facts.read_ahead(scope);
-            facts.build_what_all_need();
+            facts.build_what_a_whole_scan_needs();
             let rest = || rayon::join(|| enforcement::inventory(facts, depth), || instructions::audit(facts, touched));
             rayon::join(rest, || rubric::judge(facts, as_of, collection_errors, depth == Depth::Explanation))
         });

@@ -33,7 +33,8 @@ fn a_ninth_stack_is_one_file() {
         (&*without.apps[0].path, ids.map(|id| ratio(&without, id))),
         (".", ["0/1", "0/1", "0/1", "skipped"].map(String::from))
     );
-    let ninth = ("stacks/gleam.toml", include_str!("../../docs/examples/gleam.toml"));
+    let table: toml::Table = include_str!("../../docs/examples/gleam.toml").parse().unwrap();
+    let ninth = ("stacks/gleam.toml", &*serde_json::to_string(&table).unwrap());
     let with = scanned(&[STACK_FILES, &[ninth]].concat(), &files);
     assert_eq!((&*with.apps[0].path, &with.apps[0].stacks[..]), ("api", &["gleam".to_owned()][..]));
     assert_eq!(ids.map(|id| ratio(&with, id)), ["1/1", "1/1", "1/1", "0/1"]);
@@ -65,9 +66,9 @@ fn a_missing_stack_file_falls_back_to_the_catch_all_and_is_reported() {
 
 #[test]
 fn a_missing_row_falls_back_to_the_catch_all_and_is_reported() {
-    let mut go: toml::Table =
+    let mut go: serde_json::Value =
         STACK_FILES.iter().find(|(path, _)| *path == "stacks/go.toml").unwrap().1.parse().unwrap();
-    go["rows"].as_table_mut().unwrap().remove("runtime_version_pinned").unwrap();
+    go["rows"].as_object_mut().unwrap().remove("runtime_version_pinned").unwrap();
     let go = go.to_string();
     let stacks: Vec<_> =
         STACK_FILES.iter().map(|&(path, text)| (path, if path == "stacks/go.toml" { &go } else { text })).collect();

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use foldhash::{HashMap, HashSet};
 use jiff::civil::Date;
+use rayon::prelude::*;
 
-use super::store::{Commit, Stamp, Store, Tracked};
+use super::store::{Commit, Store, Tracked};
 use super::walk::{self, Found, Listing};
 use super::{Entry, Kind, LastChange, MAX_FILE_BYTES, ObjectId, Snapshot, Source, too_large};
 use crate::evidence::Warning;
@@ -33,7 +34,7 @@ impl FolderSnapshot {
     pub(super) fn new(root: &Path, store: Option<Arc<dyn Store>>) -> Result<Self> {
         fs::read_dir(root).with_context(|| format!("cannot read {}", root.display()))?;
         let index = store.as_ref().and_then(|store| store.index().ok()).unwrap_or_default();
-        let mut unseen: HashMap<&str, &Tracked> = index.iter().map(|it| (it.entry.path.as_str(), it)).collect();
+        let by_path: HashMap<&str, &Tracked> = index.iter().map(|it| (it.entry.path.as_str(), it)).collect();
         let mut tracked = HashSet::default();
         for file in index.iter().filter(|it| it.entry.kind != Kind::Submodule) {
             for path in paths::upward(&file.entry.path) {
@@ -45,16 +46,17 @@ impl FolderSnapshot {
         let Listing { files, unlisted } = walk::list(root, &tracked);
         let submodules: Vec<&str> =
             index.iter().filter(|it| it.entry.kind == Kind::Submodule).map(|it| it.entry.path.as_str()).collect();
-        let mut found = Vec::with_capacity(files.len());
-        for Found { name, path, metadata } in files.into_iter().filter(|it| !submodules.contains(&&*it.name)) {
-            let Some(mode) = mode_of(&metadata) else { continue };
-            let unchanged =
-                unseen.remove(name.as_str()).filter(|it| it.stamp.is_some() && it.stamp == Stamp::of(&metadata));
-            found.push((Entry::new(name, mode), unchanged.map_or(Content::OnDisk(path), |it| Content::Stored(it.id))));
-        }
-        let absent = unseen.into_values().filter(|it| it.entry.kind == Kind::Submodule || it.is_left_out);
-        found.extend(absent.map(|it| (it.entry.clone(), Content::Stored(it.id))));
-        found.sort_unstable_by(|(one, _), (other, _)| one.path.cmp(&other.path));
+        let on_disk = |Found { name, path, mode, stamp }| {
+            let mode = mode.filter(|_| !submodules.contains(&name.as_str()))?;
+            let unchanged = by_path.get(name.as_str()).filter(|it| stamp.is_some() && it.stamp == stamp);
+            Some((Entry::new(name, mode), unchanged.map_or(Content::OnDisk(path), |it| Content::Stored(it.id))))
+        };
+        let mut found: Vec<_> = files.into_par_iter().filter_map(on_disk).collect();
+        let may_be_absent = by_path.into_values().filter(|it| it.entry.kind == Kind::Submodule || it.is_left_out);
+        found.extend(may_be_absent.map(|it| (it.entry.clone(), Content::Stored(it.id))));
+        // The sort is stable, so of two entries with one path, that on the disk is kept.
+        found.par_sort_by(|(one, _), (other, _)| one.path.cmp(&other.path));
+        found.dedup_by(|(one, _), (other, _)| one.path == other.path);
         let head = store.as_ref().and_then(|store| store.head().ok()?);
         let (entries, contents) = found.into_iter().unzip();
         Ok(Self { entries, contents, store, head, unlisted })
@@ -71,15 +73,6 @@ impl FolderSnapshot {
             }
         })
     }
-}
-
-/// As git has it. `None` for pipes and devices, which a read could block on.
-fn mode_of(metadata: &fs::Metadata) -> Option<u32> {
-    #[cfg(unix)]
-    let permissions = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions());
-    #[cfg(not(unix))]
-    let permissions = 0o644;
-    if metadata.is_symlink() { Some(0o120_000) } else { metadata.is_file().then_some(0o100_000 | permissions) }
 }
 
 impl Snapshot for FolderSnapshot {

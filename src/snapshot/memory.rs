@@ -15,6 +15,13 @@ impl MemorySnapshot {
             files.into_iter().map(|(path, bytes)| (Entry::new(path.into(), 0o100_644), bytes.into())).unzip();
         Self { entries, contents }
     }
+
+    #[cfg(test)]
+    pub(crate) fn with_symlink(mut self, path: &str, target: &str) -> Self {
+        self.entries.push(Entry::new(path.to_owned(), 0o120_000));
+        self.contents.push(target.into());
+        self
+    }
 }
 
 impl Snapshot for MemorySnapshot {

@@ -29,7 +29,7 @@ pub(crate) enum Kind {
     Submodule,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub(crate) path: String,
     pub(crate) kind: Kind,
@@ -70,7 +70,7 @@ pub(crate) enum LastChange {
 }
 
 pub(crate) trait Snapshot: Send + Sync {
-    /// In no particular order.
+    /// Most often sorted by path. Only speed may depend on that.
     fn entries(&self) -> &[Entry];
 
     /// The bytes of `entries()[index]`, or why they cannot be had. A symlink gives its target.

@@ -10,7 +10,7 @@ pub(crate) struct Overlay<'s> {
     under: &'s dyn Snapshot,
     /// Those of `under` keep their indices, and the new ones follow.
     entries: Vec<Entry>,
-    laid: BTreeMap<usize, Vec<u8>>,
+    laid: BTreeMap<usize, (Vec<u8>, Option<ObjectId>)>,
 }
 
 impl<'s> Overlay<'s> {
@@ -27,7 +27,8 @@ impl<'s> Overlay<'s> {
         for (path, bytes, executable) in files {
             let index = entries.iter().position(|entry| entry.path == path).unwrap_or(entries.len());
             entries.splice(index..entries.len().min(index + 1), [Entry { path, kind: Kind::File, executable }]);
-            laid.insert(index, bytes);
+            let id = ObjectId::of_blob(&bytes, under.commit().map(|(id, _)| id));
+            laid.insert(index, (bytes, id));
         }
         Self { under, entries, laid }
     }
@@ -39,12 +40,11 @@ impl Snapshot for Overlay<'_> {
     }
 
     fn read(&self, index: usize) -> Result<Vec<u8>, String> {
-        self.laid.get(&index).map_or_else(|| self.under.read(index), |bytes| Ok(bytes.clone()))
+        self.laid.get(&index).map_or_else(|| self.under.read(index), |(bytes, _)| Ok(bytes.clone()))
     }
 
     fn stored_id(&self, index: usize) -> Option<ObjectId> {
-        let laid = |bytes: &Vec<u8>| ObjectId::of_blob(bytes, self.commit().map(|(id, _)| id));
-        self.laid.get(&index).map_or_else(|| self.under.stored_id(index), laid)
+        self.laid.get(&index).map_or_else(|| self.under.stored_id(index), |(_, id)| *id)
     }
 
     fn source(&self) -> Source {

@@ -10,6 +10,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
 use super::MAX_FILE_BYTES;
+use super::store::Stamp;
 use crate::evidence::Warning;
 use crate::parse::text::decode;
 use crate::support::paths;
@@ -25,7 +26,8 @@ pub(super) struct Found {
     /// As a snapshot names it.
     pub(super) name: String,
     pub(super) path: PathBuf,
-    pub(super) metadata: fs::Metadata,
+    pub(super) mode: Option<u32>,
+    pub(super) stamp: Option<Stamp>,
 }
 
 /// A directory on the way down. Rules are slow to compile, and only what git does not track is held against them.
@@ -74,16 +76,27 @@ impl<'l> Level<'l> {
             if is_dir {
                 directories.push((name, path));
             } else if let Ok(metadata) = entry.metadata() {
-                listing.files.push(Found { name, path, metadata });
+                listing.files.push(Found { name, path, mode: mode_of(&metadata), stamp: Stamp::of(&metadata) });
             }
         }
         let below = directories.par_iter().map(|(name, path)| Level::new(Some(self), name, path).list(tracked));
-        for mut inner in below.collect::<Vec<_>>() {
+        let below: Vec<Listing> = below.collect();
+        listing.files.reserve_exact(below.iter().map(|inner| inner.files.len()).sum());
+        for mut inner in below {
             listing.files.append(&mut inner.files);
             listing.unlisted.append(&mut inner.unlisted);
         }
         listing
     }
+}
+
+/// As git has it. `None` for pipes and devices, which a read could block on.
+fn mode_of(metadata: &fs::Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    let permissions = std::os::unix::fs::PermissionsExt::mode(&metadata.permissions());
+    #[cfg(not(unix))]
+    let permissions = 0o644;
+    if metadata.is_symlink() { Some(0o120_000) } else { metadata.is_file().then_some(0o100_000 | permissions) }
 }
 
 /// Like git, this follows no symlink. One could lead to a device that never ends, or a pipe that never answers.
@@ -100,11 +113,8 @@ fn rules_in(dir: &Path) -> Option<Gitignore> {
 
 /// Git opens these files wherever it looks at a work tree, and waits for ever on a pipe.
 pub(crate) fn ensure_no_pipe_of_rules(root: &Path) -> Result<()> {
-    for Found { name, metadata, .. } in list(root, &HashSet::default()).files {
-        if matches!(paths::name(&name), ".gitignore" | ".gitattributes")
-            && !metadata.is_file()
-            && !metadata.is_symlink()
-        {
+    for Found { name, mode, .. } in list(root, &HashSet::default()).files {
+        if matches!(paths::name(&name), ".gitignore" | ".gitattributes") && mode.is_none() {
             bail!("{name} is a pipe or a device, which git cannot read; remove it");
         }
     }

@@ -1,8 +1,8 @@
 //! Paths inside a scanned tree: relative, `/`-separated, with the empty string for the root.
 
-/// Paths are short, and a plain loop over their bytes beats the searchers of `str`.
+/// Paths are short, and the searchers of `str` take long to get ready.
 fn last(text: &str, byte: u8) -> Option<usize> {
-    text.bytes().rposition(|it| it == byte)
+    memchr::memrchr(byte, text.as_bytes())
 }
 
 /// The names in a path. On texts this short, `split` spends most of its time getting ready.

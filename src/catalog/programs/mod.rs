@@ -109,7 +109,7 @@ impl Grammar {
         let mut common: Common = super::read("programs/common.toml", include_str!("../../../programs/common.toml"))?;
         let (mut programs, mut runners) = (Vec::new(), Vec::new());
         for (path, text) in GRAMMAR_FILES {
-            let file: GrammarFile = super::read(path, text)?;
+            let file: GrammarFile = super::read_embedded(path, text)?;
             programs.extend(file.program);
             runners.extend(file.runner);
         }

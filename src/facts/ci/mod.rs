@@ -16,6 +16,7 @@ mod path_filter;
 use std::collections::BTreeSet;
 
 pub(crate) use events::{Event, Events};
+pub(super) use github::Published;
 pub(crate) use gitlab::{GitlabPipelines, Presence};
 pub(crate) use occasions::Occasions;
 

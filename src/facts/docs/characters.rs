@@ -1,6 +1,9 @@
 //! Text as a reader sees it, whatever an editor, a web page or an attacker has left between the letters.
 
 use std::borrow::Cow;
+use std::ops::Range;
+
+use encoding_rs::Encoding;
 
 use crate::pattern::{Regex, regex};
 
@@ -15,20 +18,26 @@ pub(crate) fn count_invisible(text: &str) -> usize {
 
 /// Without invisible characters, and with a plain space for each other kind. Every line keeps its number.
 pub(crate) fn as_seen(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
-        return Cow::Borrowed(text);
-    }
-    let other_spaces = regex!(r"[\p{White_Space}&&[:^ascii:]]");
-    let mut seen = String::with_capacity(text.len());
-    // Most lines of most pages are ASCII, and a search of those would be wasted.
-    for line in text.split_inclusive('\n') {
-        if line.is_ascii() {
-            seen.push_str(line);
-        } else {
-            seen.push_str(&other_spaces.replace_all(&invisible().replace_all(line, ""), " "));
+    let (mut seen, mut copied) = (String::new(), 0);
+    for run in beyond_ascii(text) {
+        let written = &text[run.clone()];
+        if written.contains(char::is_whitespace) || invisible().is_match(written) {
+            seen.push_str(&text[copied..run.start]);
+            seen.push_str(&invisible().replace_all(written, "").replace(char::is_whitespace, " "));
+            copied = run.end;
         }
     }
-    if seen == text { Cow::Borrowed(text) } else { Cow::Owned(seen) }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(seen + &text[copied..]) }
+}
+
+/// Nearly all of most pages is ASCII, and a search of that would be wasted.
+fn beyond_ascii(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let run_from = |from: usize| {
+        let start = from + Encoding::ascii_valid_up_to(&text.as_bytes()[from..]);
+        let length = text.as_bytes()[start..].iter().take_while(|byte| !byte.is_ascii()).count();
+        (length > 0).then_some(start..start + length)
+    };
+    std::iter::successors(run_from(0), move |last| run_from(last.end))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A documentation page as sections, code and links, whatever its markup.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use super::{DocCommand, commands, markdown, plain};
@@ -16,6 +16,11 @@ const MAX_LINE_BYTES: usize = 5000;
 
 pub(crate) struct Document<'a> {
     pub(crate) path: &'a str,
+    pub(super) content: Arc<Content>,
+}
+
+/// What a page holds, which all snapshots with that version of it share.
+pub(crate) struct Content {
     pub(crate) text: Arc<str>,
     /// The first is what comes before any heading.
     pub(crate) sections: Vec<Section>,
@@ -57,8 +62,16 @@ pub(super) struct Outline {
     pub(super) links: Vec<PageLink>,
 }
 
-impl<'a> Document<'a> {
-    pub(super) fn parse(path: &'a str, text: Arc<str>) -> Self {
+impl Deref for Document<'_> {
+    type Target = Content;
+
+    fn deref(&self) -> &Content {
+        &self.content
+    }
+}
+
+impl Content {
+    pub(super) fn parse(path: &str, text: Arc<str>) -> Self {
         let extension = paths::extension(path).to_ascii_lowercase();
         let is_plain = matches!(&*extension, "rst" | "adoc" | "asciidoc" | "rdoc" | "txt" | "")
             && !paths::name(path).starts_with('.');
@@ -94,7 +107,6 @@ impl<'a> Document<'a> {
             cut(&mut outline.links, MAX_LINKS, "links", |it| it.line),
         ];
         Self {
-            path,
             excess: excess.into_iter().flatten().min(),
             sections: sections(outline.headings, lines.len() + 1),
             commands,
@@ -105,7 +117,9 @@ impl<'a> Document<'a> {
             in_block,
         }
     }
+}
 
+impl Document<'_> {
     pub(crate) fn line(&self, number: usize) -> &str {
         number.checked_sub(1).and_then(|index| self.lines.get(index)).map_or("", |range| &self.text[range.clone()])
     }

@@ -21,7 +21,7 @@ use crate::parse::text::LineIndex;
 pub(crate) use agent_files::AgentPage;
 pub(crate) use characters::{as_seen, count_invisible};
 pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
-pub(crate) use document::{Document, Section, Snippet};
+pub(crate) use document::{Content, Document, Section, Snippet};
 pub(crate) use sentences::{Sentence, names_another_repository};
 
 use super::{Declarations, layout};
@@ -58,6 +58,14 @@ pub(crate) struct Docs<'a> {
     pub(crate) instructions: Vec<Arc<Document<'a>>>,
     /// All of the above, the guides, the pages that they link, and each app's own.
     pub(crate) contributor: Vec<Arc<Document<'a>>>,
+}
+
+/// The part of `Docs` that is known before the apps are.
+#[derive(Clone)]
+pub(super) struct RootPages<'a> {
+    readme: Option<Arc<Document<'a>>>,
+    pub(super) instruction_names: Vec<&'a str>,
+    pub(super) instructions: Vec<Arc<Document<'a>>>,
 }
 
 pub(crate) fn is_page(path: &str) -> bool {
@@ -98,14 +106,17 @@ impl<'a> Declarations<'a> {
     pub(crate) fn document(&self, path: &'a str) -> Arc<Document<'a>> {
         let real = self.tree.file(path).unwrap_or(path);
         self.documents.get(real, || {
-            let page = Document::parse(real, readable(self.tree.text(real)));
+            let text = self.tree.text(real);
+            let parse = || Arc::new(Content::parse(real, readable(Arc::clone(&text))));
+            let content = self.tree.stored(real).map_or_else(parse, |file| self.tree.shared.pages.get(file, parse));
+            let page = Document { path: real, content };
             page.excess.iter().for_each(|(line, message)| self.tree.warn(real, *line, message));
             Arc::new(page)
         })
     }
 
-    pub(crate) fn docs(&self) -> &Docs<'a> {
-        self.docs.get_or_init(|| {
+    pub(super) fn root_pages(&self) -> &RootPages<'a> {
+        self.root_pages.get_or_init(|| {
             let readme = ["", ".github", "docs"].iter().find_map(|dir| self.readme_in(dir));
             let mut instruction_names = self.tree.find_all("", &INSTRUCTION_FILES);
             for (dir, name) in INSTRUCTION_DIRECTORIES {
@@ -117,7 +128,13 @@ impl<'a> Declarations<'a> {
                 instruction_names.extend(found);
             }
             instruction_names.extend(readme.iter().flat_map(|readme| self.named_for_agents(readme)));
-            let instructions = self.with_imports(&instruction_names);
+            RootPages { readme, instructions: self.with_imports(&instruction_names), instruction_names }
+        })
+    }
+
+    pub(crate) fn docs(&self) -> &Docs<'a> {
+        self.docs.get_or_init(|| {
+            let RootPages { readme, instruction_names, instructions } = self.root_pages().clone();
             let mut contributor: Vec<_> = instructions.iter().chain(&readme).cloned().collect();
             for dir in ["", ".github", "docs"] {
                 let is_guide = |path: &&str| is_page(path) && any_wildcard(&GUIDES, paths::stem(path));
@@ -125,9 +142,10 @@ impl<'a> Declarations<'a> {
             }
             let linked: Vec<_> = contributor.iter().flat_map(|page| self.linked_guides(page)).collect();
             contributor.extend(linked);
-            for app in self.apps().list.iter().filter(|app| !app.path.is_empty()) {
-                contributor.extend(self.readme_in(app.path).into_iter().chain(self.own_instructions(app.path)));
-            }
+            let apps = self.apps().list.par_iter().map(|app| app.path).filter(|app| !app.is_empty());
+            contributor.par_extend(
+                apps.flat_map_iter(|app| self.readme_in(app).into_iter().chain(self.own_instructions(app))),
+            );
             let mut seen = std::collections::HashSet::new();
             contributor.retain(|page| seen.insert(page.path));
             Docs { readme, instruction_names, instructions, contributor }

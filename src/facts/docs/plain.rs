@@ -15,7 +15,9 @@ pub(super) fn outline(text: &str, is_asciidoc: bool) -> Outline {
             continue;
         }
         index += 1;
-        if let Some(heading) = regex!(r"^(=+|#+) +(\S.*)").captures(line) {
+        if let Some(heading) =
+            line.starts_with(['=', '#']).then(|| regex!(r"^(=+|#+) +(\S.*)").captures(line)).flatten()
+        {
             outline.headings.push((index, heading[1].len(), heading[2].trim_end_matches([' ', '=']).to_owned()));
         } else if let Some(mark) =
             underline(next).filter(|_| !is_asciidoc && underline(line).is_none() && !line.trim().is_empty())
@@ -26,6 +28,9 @@ pub(super) fn outline(text: &str, is_asciidoc: bool) -> Outline {
             }
             let level = underlines.iter().position(|known| *known == mark).unwrap_or_default() + 1;
             outline.headings.push((index, level, line.trim().to_owned()));
+        }
+        if !line.contains(['`', ':']) {
+            continue;
         }
         let inline = regex!(r"``([^`]+)``|`([^`<]*<[^`>]+>)`_|`([^`]+)`_?").captures_iter(line);
         for code in inline.filter(|found| !found[0].ends_with('_')).filter_map(|found| found.get(1).or(found.get(3))) {

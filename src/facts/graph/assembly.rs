@@ -4,12 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
+use super::repeats::Repeats;
 use super::walker::{MAX_COMMANDS, WalkCaches, Walker};
 use super::{Graph, entries};
 use crate::facts::Declarations;
 
 pub(super) fn build<'a>(facts: &Declarations<'a>) -> Graph<'a> {
-    let (starts, caches) = (entries::starts(facts), WalkCaches::default());
+    let (starts, mut caches) = (entries::starts(facts), WalkCaches::default());
+    caches.repeats = Repeats::in_pages(&facts.docs().contributor);
     let walk = |start, commands_before| {
         let mut walker = Walker::new(facts, &caches);
         walker.commands = commands_before;
@@ -25,7 +27,10 @@ pub(super) fn build<'a>(facts: &Declarations<'a>) -> Graph<'a> {
         spent.fetch_add(walker.commands, Ordering::Relaxed);
         Some(walker)
     };
-    let walkers: Vec<_> = starts.par_iter().with_max_len(1).map(walk_within_limit).collect();
+    // The first pages are the longest walks, and would otherwise run alone at the end.
+    let (others, pages) = starts.split_at(starts.len() - facts.docs().contributor.len());
+    let mut walkers: Vec<_> = pages.par_iter().chain(others).with_max_len(1).map(walk_within_limit).collect();
+    walkers.rotate_left(pages.len());
 
     let (mut graph, mut commands) = (Graph::default(), 0);
     graph.invocations.reserve(walkers.iter().flatten().map(|it| it.graph.invocations.len()).sum());

@@ -26,7 +26,7 @@ pub(super) enum Start<'f, 'a> {
     Page(&'f Document<'a>),
 }
 
-/// In the graph's order.
+/// In the graph's order, which has the pages last.
 pub(super) fn starts<'f, 'a>(facts: &'f Declarations<'a>) -> Vec<Start<'f, 'a>> {
     let files: Vec<&'a str> = facts.tree.files_outside(layout::is_foreign_directory).collect();
     let names: Vec<&str> =

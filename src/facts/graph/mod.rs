@@ -19,6 +19,7 @@ mod programs;
 mod project_files;
 mod purpose;
 mod reach;
+mod repeats;
 mod runners;
 mod scripts;
 mod selection;
@@ -35,7 +36,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 pub(crate) use arguments::{CommandLine, flag_values, has_flag};
-pub(super) use nearby::{ByDirectory, Nearby};
+pub(super) use nearby::ByDirectory;
 pub(crate) use purpose::purpose_of;
 pub(super) use selection::Ignored;
 pub(crate) use selection::Selection;
@@ -125,6 +126,7 @@ pub(crate) enum Kind {
 /// The words of a command, which its invocations and its trail share.
 pub(crate) type Words = Arc<[String]>;
 
+#[derive(Clone)]
 pub(crate) struct Invocation<'a> {
     pub(crate) kind: Kind,
     /// The program's name and its arguments, after wrappers. For a script, its path comes first.
@@ -162,18 +164,18 @@ pub(crate) struct Invocation<'a> {
 impl Invocation<'_> {
     /// From its entry to itself.
     pub(crate) fn chain(&self) -> Vec<Link> {
-        let mut chain: Vec<&Link> = self.trail.links().collect();
+        let mut chain: Vec<Link> = self.trail.links().collect();
         chain.reverse();
         chain.dedup();
-        chain.into_iter().cloned().collect()
+        chain
     }
 
-    pub(crate) fn first_link(&self) -> Option<&Link> {
+    pub(crate) fn first_link(&self) -> Option<Link> {
         self.trail.first()
     }
 
     pub(crate) fn last_link(&self) -> Option<Link> {
-        self.trail.links().next().cloned()
+        self.trail.links().next()
     }
 
     /// What loses its failure within its own step or hook.

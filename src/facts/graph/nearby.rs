@@ -1,7 +1,5 @@
 //! Which invocations can bear on an app. Asking each about every app would take quadratic time in a monorepo.
 
-use std::sync::Arc;
-
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -14,20 +12,38 @@ use crate::pattern::fixed_start;
 use crate::support::paths;
 
 /// By directory, the invocations that can bear on the apps at and below it. Those of the root can bear on any.
-pub(crate) type ByDirectory = HashMap<String, Vec<usize>>;
+pub(crate) type ByDirectory<'a> = HashMap<String, Nearby<'a>>;
 
-/// The indices of the invocations that can bear on one app.
+/// Indices of invocations, in the graph's order.
+#[derive(Default)]
 pub(crate) struct Nearby<'a> {
     all: Vec<usize>,
+    tests: Vec<usize>,
+    dangling: Vec<usize>,
     by_tool: HashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Nearby<'a> {
+    fn add(&mut self, index: usize, invocation: &Invocation<'a>) {
+        if self.all.last() == Some(&index) {
+            return;
+        }
+        self.all.push(index);
+        self.tests.extend(invocation.has_role(Role::Test).then_some(index));
+        self.dangling.extend((invocation.kind == Kind::Dangling).then_some(index));
+        invocation.tools.iter().for_each(|tool| self.by_tool.entry(&tool.id).or_default().push(index));
+    }
 }
 
 impl<'a> Facts<'a> {
     /// In the graph's order: every invocation with a tool or a purpose that covers the app, or that runs in or above it.
     /// Of those that run above it and are given only other paths, there is one for each tool, as a near miss.
-    pub(crate) fn runs_near(&self, app: &'a str) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
-        let (near, all) = (self.nearby(app), &self.graph().invocations);
-        (0..near.all.len()).map(move |at| &all[near.all[at]])
+    pub(crate) fn all_indices_near(&self, app: &str) -> Vec<usize> {
+        self.near(app, |it| Some(&it.all))
+    }
+
+    pub(crate) fn dangling_near(&self, app: &str) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
+        self.near(app, |it| Some(&it.dangling)).into_iter().map(|index| &self.graph().invocations[index])
     }
 
     pub(crate) fn running_near(
@@ -51,42 +67,28 @@ impl<'a> Facts<'a> {
             }
             by_app
         });
-        let mut near: Vec<usize> = paths::upward(app).filter_map(|dir| by_app.get(dir)).flatten().copied().collect();
-        near.sort_unstable();
-        near.dedup();
-        near.into_iter().map(|index| &graph.entries[index]).collect()
+        merged_upward(app, |dir| by_app.get(dir)).into_iter().map(|index| &graph.entries[index]).collect()
     }
 
     pub(in crate::facts) fn indices_near(&self, tool: &Tool, app: &'a str) -> Vec<usize> {
         let is_run_at_all = self.graph().running(tool).next().is_some();
-        is_run_at_all.then(|| self.nearby(app).by_tool.get(tool.id.as_str()).cloned()).flatten().unwrap_or_default()
+        if is_run_at_all { self.near(app, |it| it.by_tool.get(tool.id.as_str())) } else { Vec::new() }
     }
 
-    fn nearby(&self, app: &'a str) -> Arc<Nearby<'a>> {
-        self.nearby.get(app, || {
-            let index = self.runs_by_directory();
-            let mut all: Vec<usize> = paths::upward(app).filter_map(|dir| index.get(dir)).flatten().copied().collect();
-            all.sort();
-            all.dedup();
-            let mut by_tool: HashMap<&str, Vec<usize>> = HashMap::default();
-            for &index in &all {
-                for &tool in &self.graph().invocations[index].tools {
-                    by_tool.entry(&tool.id).or_default().push(index);
-                }
-            }
-            Arc::new(Nearby { all, by_tool })
-        })
+    fn near(&self, app: &str, pick: impl for<'n> Fn(&'n Nearby<'a>) -> Option<&'n Vec<usize>>) -> Vec<usize> {
+        let index = self.runs_by_directory();
+        merged_upward(app, |dir| pick(index.get(dir)?))
     }
 
     pub(crate) fn tests_near(&self, app: &'a str) -> impl Iterator<Item = &Invocation<'a>> + use<'_, 'a> {
-        self.runs_near(app).filter(|it| it.has_role(Role::Test))
+        self.near(app, |it| Some(&it.tests)).into_iter().map(|index| &self.graph().invocations[index])
     }
 
-    pub(in crate::facts) fn runs_by_directory(&self) -> &ByDirectory {
+    pub(in crate::facts) fn runs_by_directory(&self) -> &ByDirectory<'a> {
         self.by_directory.get_or_init(|| self.index_by_directory())
     }
 
-    fn index_by_directory(&self) -> ByDirectory {
+    fn index_by_directory(&self) -> ByDirectory<'a> {
         let graph = self.graph();
         let matters = |it: &Invocation<'a>| !it.tools.is_empty() || it.purpose.is_some() || it.kind == Kind::Dangling;
         let all: Vec<_> = graph.invocations.iter().enumerate().filter(|(_, it)| matters(it)).collect();
@@ -98,21 +100,21 @@ impl<'a> Facts<'a> {
         };
         let homes: HashMap<_, _> = Vec::from_iter(distinct).into_par_iter().map(homes).collect();
 
-        let (mut index, mut seen) = (HashMap::<&str, Vec<usize>>::default(), HashSet::default());
+        let (mut index, mut seen) = (HashMap::<&str, Nearby>::default(), HashSet::default());
         for (number, it) in all {
             let tools = || Vec::from_iter(it.tools.iter().map(|tool| &tool.id));
             let is_another_miss =
                 self.goes_by_paths(it) && !seen.insert((&it.directory, it.program(), tools(), graph.is_in_ci(it)));
             let (reached, own) = &homes[&command(it)];
             for dir in reached.iter().chain(own.iter().filter(|_| !is_another_miss)) {
-                index.entry(dir).or_default().push(number);
+                index.entry(dir).or_default().add(number, it);
             }
             if let (Origin::Task { dir, .. }, Kind::Dangling) = (graph.origin(it), it.kind) {
                 homes_of(self.apps(), dir, it.has_role(Role::Test))
-                    .for_each(|dir| index.entry(dir).or_default().push(number));
+                    .for_each(|dir| index.entry(dir).or_default().add(number, it));
             }
         }
-        index.into_iter().map(|(dir, numbers)| (dir.to_owned(), numbers)).collect()
+        index.into_iter().map(|(dir, nearby)| (dir.to_owned(), nearby)).collect()
     }
 
     fn homes(&self, invocation: &Invocation<'a>, places: impl IntoIterator<Item = String>) -> HashSet<String> {
@@ -144,6 +146,15 @@ impl<'a> Facts<'a> {
             Reach::Repository => vec![String::new()],
         }
     }
+}
+
+/// The indices that are listed under an app and the directories above it, in order and each once.
+fn merged_upward<'l>(app: &str, listed: impl Fn(&str) -> Option<&'l Vec<usize>>) -> Vec<usize> {
+    let mut found = Vec::new();
+    paths::upward(app).filter_map(listed).for_each(|some| found.extend(some));
+    found.sort();
+    found.dedup();
+    found
 }
 
 /// The directories under which a run that takes in `place` is indexed.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::walker::{Shell, Walker};
+use super::walker::Walker;
 use super::{Kind, Origin};
 use crate::facts::docs::{DocCommand, Document, is_quoted_as_wrong};
 use crate::facts::layout;
@@ -56,14 +56,6 @@ impl<'a> Walker<'_, 'a> {
                 directory = end;
             }
         }
-    }
-
-    /// Runs a documented command as an entry, and gives the directory that it ends in.
-    fn try_from(&mut self, origin: &Origin<'a>, script: &ShellText<'a>, directory: &str) -> String {
-        let mut shell = Shell::default();
-        directory.clone_into(&mut shell.directory);
-        self.entry(origin.clone(), |walker| walker.run_text(script, &mut shell));
-        shell.directory
     }
 
     fn last_entry_dangles(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Decides what a command line is: a wrapper, a task runner, a script, a known tool or something else.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::arguments::{CommandLine, has_flag, line, setting_among};
@@ -74,24 +75,27 @@ impl<'a> Walker<'_, 'a> {
     }
 
     pub(super) fn tools_for(&self, words: &[String]) -> Vec<&'a Tool> {
-        if !self.is_known_program(&words[0]) {
-            return Vec::new();
+        let is_started =
+            |tool: &&Tool| tool.command_patterns().iter().any(|it| matched_length(it, words, tool).is_some());
+        let mut tools: Vec<&Tool> = self.facts.catalog.tools_of(&words[0]).filter(is_started).collect();
+        if tools.is_empty() {
+            return tools;
         }
         let command = CommandLine::parse(words);
         if command.only_prints() {
             return Vec::new();
         }
-        let (arguments, runs_no_tests) = (words[1..].join(" "), command.runs_no_tests());
+        let (arguments, runs_no_tests) = (LazyCell::new(|| words[1..].join(" ")), command.runs_no_tests());
         let matches = |tool: &&Tool| {
             let claims_a_utility = tool.is_added && grammar().is_utility(&words[0]);
             let is_idle = runs_no_tests && tool.has_role(Role::Test);
             !claims_a_utility
                 && !is_idle
-                && tool.command_patterns().iter().any(|pattern| matched_length(pattern, words, tool).is_some())
                 && tool.when.as_ref().is_none_or(|pattern| pattern.is_match(&arguments))
                 && !tool.unless.as_ref().is_some_and(|pattern| pattern.is_match(&arguments))
         };
-        self.facts.catalog.tools_of(&words[0]).filter(matches).collect()
+        tools.retain(matches);
+        tools
     }
 
     pub(super) fn is_known_program(&self, program: &str) -> bool {

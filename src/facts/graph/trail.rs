@@ -11,16 +11,33 @@ pub(super) struct Trail<'a>(Option<Arc<(Stop<'a>, Trail<'a>)>>);
 
 enum Stop<'a> {
     Place(Box<Link>),
-    Command { path: &'a str, line: usize, span: Span, words: Words, link: OnceLock<Box<Link>> },
+    Command {
+        path: &'a str,
+        line: usize,
+        span: Span,
+        words: Words,
+        link: OnceLock<Box<Link>>,
+    },
+    /// Ends the trail of a command that was copied.
+    Moved(Move<'a>),
+}
+
+/// The page and line at which a documented command was walked, and those at which it stands again.
+#[derive(Clone, Copy)]
+pub(super) struct Move<'a> {
+    pub(super) from: (&'a str, usize),
+    pub(super) to: (&'a str, usize),
 }
 
 impl Stop<'_> {
-    fn link(&self) -> &Link {
+    fn link(&self) -> Option<&Link> {
         match self {
-            Self::Place(link) => link,
+            Self::Place(link) => Some(link),
             Self::Command { path, line, span, words, link } => {
-                link.get_or_init(|| Box::new(Link { span: Some(span.clone()), ..Link::new(path, *line, shown(words)) }))
+                let new = || Box::new(Link { span: Some(span.clone()), ..Link::new(path, *line, shown(words)) });
+                Some(link.get_or_init(new))
             }
+            Self::Moved(_) => None,
         }
     }
 }
@@ -43,13 +60,37 @@ impl<'a> Trail<'a> {
         Self(Some(Arc::new((stop, self.clone()))))
     }
 
-    /// The last link first.
-    pub(super) fn links(&self) -> impl Iterator<Item = &Link> {
-        self.stops().map(Stop::link)
+    pub(super) fn moved(&self, to: Move<'a>) -> Self {
+        Self(Some(Arc::new((Stop::Moved(to), self.clone()))))
     }
 
-    pub(super) fn first(&self) -> Option<&Link> {
-        self.stops().last().map(Stop::link)
+    /// The last link first.
+    pub(super) fn links(&self) -> impl Iterator<Item = Link> {
+        self.stops().filter_map(|stop| self.link_of(stop))
+    }
+
+    pub(super) fn first(&self) -> Option<Link> {
+        self.link_of(self.stops().last()?)
+    }
+
+    /// Whether anything after its first link stands in this file.
+    pub(super) fn comes_back_to(&self, file: &str) -> bool {
+        let is_in_it = |stop: &&Stop<'a>| match stop {
+            Stop::Place(link) => link.path == file,
+            Stop::Command { path, .. } => *path == file,
+            Stop::Moved(_) => false,
+        };
+        self.stops().filter(is_in_it).count() > 1
+    }
+
+    fn link_of(&self, stop: &Stop<'a>) -> Option<Link> {
+        let link = stop.link()?.clone();
+        Some(match self.stops().next() {
+            Some(Stop::Moved(Move { from, to })) if link.path == from.0 => {
+                Link { path: to.0.to_owned(), line: link.line + to.1 - from.1, ..link }
+            }
+            _ => link,
+        })
     }
 
     fn stops(&self) -> impl Iterator<Item = &Stop<'a>> {

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::failure::{Failure, Losses, Position, Process};
 use super::programs::losing_flag;
+use super::repeats::Repeats;
 use super::statements::Ending;
 use super::{Graph, Invocation, Kind, Trail, Words, locate};
 use crate::evidence::{Location, Span};
@@ -29,6 +30,7 @@ pub(super) struct WalkCaches<'a> {
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
     losses: Arc<Losses>,
+    pub(super) repeats: Repeats<'a>,
     /// The commands that each script in another language starts.
     pub(super) embedded: Memo<&'a str, Arc<[ShellText<'a>]>>,
     pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
@@ -158,6 +160,10 @@ impl<'f, 'a> Walker<'f, 'a> {
             self.facts.tree.warn(path, line, message);
         }
         self.graph
+    }
+
+    pub(super) fn has_warned(&self) -> bool {
+        !self.warnings.is_empty()
     }
 
     fn warn(&mut self, path: &'a str, line: usize, message: impl Into<String>) {

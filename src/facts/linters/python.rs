@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{RuleState, by_default, stated};
 use crate::evidence::{Link, Literal};
-use crate::facts::apps::Part;
+use crate::facts::apps::{Part, PartKey};
 use crate::facts::graph::flag_values;
 use crate::facts::{Facts, Memo};
 use crate::parse::Node;
@@ -15,12 +15,16 @@ const MAX_EXTENDS: usize = 20;
 /// A file, with the part of it that is a tool's.
 type Layer<'a> = (&'a str, Arc<Node>);
 
+/// A part, a tool, and the flags that select its rules.
+type SelectorQuery<'a> = (PartKey<'a>, &'a str, &'a [&'a str]);
+
 /// Many apps share one file.
 #[derive(Default)]
 pub(in crate::facts) struct Caches<'a> {
     sections: Memo<(&'a str, &'a str), Option<Arc<Node>>>,
     ruff_layers: Memo<&'a str, Vec<Layer<'a>>>,
     ruff_rules: Memo<(&'a str, String), RuleState>,
+    command_selectors: Memo<SelectorQuery<'a>, Vec<(bool, Literal)>>,
     pylint_selectors: Memo<&'a str, Arc<[(bool, Literal)]>>,
 }
 
@@ -68,13 +72,15 @@ fn selectors(path: &str, node: &Node, keys: &[&str], selects: bool) -> Vec<(bool
 }
 
 /// What the commands over a part select on their command lines.
-fn command_selectors<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &str, flags: &[&str]) -> Vec<(bool, Literal)> {
-    let mut found = Vec::new();
-    for run in facts.runs_over(part, &[tool]) {
-        let named = flag_values(&run.words, flags).into_iter().flat_map(|list| list.split(','));
-        found.extend(named.filter_map(|selector| Some((true, run.last_link()?.stating(selector)))));
-    }
-    found
+fn command_selectors<'a>(facts: &Facts<'a>, part: &Part<'a>, tool: &'a str, flags: &'a [&str]) -> Vec<(bool, Literal)> {
+    facts.python_lints.command_selectors.get((part.key(), tool, flags), || {
+        let mut found = Vec::new();
+        for run in facts.runs_over(part, &[tool]) {
+            let named = flag_values(&run.words, flags).into_iter().flat_map(|list| list.split(','));
+            found.extend(named.filter_map(|selector| Some((true, run.last_link()?.stating(selector)))));
+        }
+        found
+    })
 }
 
 pub(super) fn ruff<'a>(facts: &Facts<'a>, part: &Part<'a>, rule: &str) -> RuleState {

@@ -156,7 +156,9 @@ impl<'a> Declarations<'a> {
         let mut hooks = Vec::new();
         let folders = [".husky", ".githooks", ".git-hooks", "githooks", ".hooks", ".vite-hooks", ".cargo-husky/hooks"];
         let folders: Vec<&str> = folders.iter().filter_map(|it| self.tree.directory(&paths::child(dir, it))).collect();
-        let manifest = self.tree.file_at(dir, "package.json").map(|path| (path, self.tree.data(path)));
+        let manifest = self.tree.file_at(dir, "package.json").unwrap_or_default();
+        let data = self.tree.data(manifest);
+        let tables = ["husky.hooks", "simple-git-hooks", "gitHooks"].map(|key| data.select(key)).concat();
         for stage in GIT_HOOKS {
             for path in folders.iter().filter_map(|folder| self.tree.file_at(folder, stage)) {
                 // husky starts its scripts with `sh -e`, whatever their first line says.
@@ -164,16 +166,8 @@ impl<'a> Declarations<'a> {
                 let command = format!("{interpreter}{}", shell::quote(&paths::child(ROOT, path)));
                 hooks.push(Hook::new(stage, ShellText::new(path, 1, &command), dir));
             }
-            if let Some((manifest, data)) = &manifest {
-                let lines =
-                    ["husky.hooks", "simple-git-hooks", "gitHooks"].into_iter().flat_map(|key| data.select(key));
-                hooks.extend(
-                    lines
-                        .map(|it| &it[stage])
-                        .filter(|it| it.exists())
-                        .map(|it| Hook::new(stage, ShellText::of(manifest, it), dir)),
-                );
-            }
+            let lines = tables.iter().map(|it| &it[stage]).filter(|it| it.exists());
+            hooks.extend(lines.map(|it| Hook::new(stage, ShellText::of(manifest, it), dir)));
         }
         hooks
     }

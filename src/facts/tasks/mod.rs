@@ -126,8 +126,8 @@ impl<'a> TaskFile<'a> {
 impl<'a> Declarations<'a> {
     /// The runner's file in `dir` itself.
     pub(crate) fn task_file(&self, dir: &str, runner: Runner) -> Option<Arc<TaskFile<'a>>> {
-        self.task_files.get((dir.to_owned(), runner), || {
-            let dir = self.tree.directory(dir)?;
+        let dir = self.tree.directory(dir)?;
+        self.task_files.get((dir, runner), || {
             self.tree
                 .find_all(dir, runner.files())
                 .into_iter()

@@ -57,6 +57,38 @@ struct Factor {
     is_negated: bool,
 }
 
+/// The commands of one section. A generated one has hundreds, and as many environments.
+struct Section<'a> {
+    commands: Vec<Command<'a>>,
+    directory: String,
+    /// By a factor, the commands that run only where the name has it. `None` has those that need none.
+    by_factor: HashMap<Option<String>, Vec<usize>>,
+}
+
+impl<'a> Section<'a> {
+    fn new(commands: Vec<Command<'a>>, directory: String) -> Self {
+        let mut by_factor: HashMap<_, Vec<usize>> = HashMap::new();
+        for (index, command) in commands.iter().enumerate() {
+            let needed = command.conditions.iter().map(|all| all.iter().rfind(|it| !it.is_negated));
+            for factor in needed.chain(command.conditions.is_empty().then_some(None)) {
+                by_factor.entry(factor.map(|it| it.name.clone())).or_default().push(index);
+            }
+        }
+        Self { commands, directory, by_factor }
+    }
+
+    /// The indices of the commands that run in an environment.
+    fn chosen(&self, name: &str) -> Vec<usize> {
+        let factors: Vec<&str> = name.split('-').collect();
+        let keys = factors.iter().map(|&it| Some(it.to_owned())).chain([None]);
+        let likely: BTreeSet<usize> = match name {
+            "*" => (0..self.commands.len()).collect(),
+            _ => keys.filter_map(|key| self.by_factor.get(&key)).flatten().copied().collect(),
+        };
+        likely.into_iter().filter(|&index| self.commands[index].runs_in(&factors)).collect()
+    }
+}
+
 impl Command<'_> {
     fn runs_in(&self, factors: &[&str]) -> bool {
         let holds = |Factor { name, is_negated }: &Factor| {
@@ -98,25 +130,24 @@ fn tox_ini(ini: &Node, file: &mut TaskFile<'_>) {
     environments.extend(names.into_iter().filter(|_| base.exists()).map(|name| (name, base)));
 
     // A matrix of versions makes hundreds of environments, which share their section and most often their commands.
-    let mut sections: HashMap<usize, (Vec<Command<'_>>, String)> = HashMap::new();
+    let mut sections: HashMap<usize, Section<'_>> = HashMap::new();
     let mut seen: HashMap<(usize, Vec<usize>), usize> = HashMap::new();
     let mut kinds: HashMap<String, usize> = HashMap::new();
     for (name, node) in environments {
-        let (commands, directory) = sections.entry(node.line).or_insert_with(|| {
+        let section = sections.entry(node.line).or_insert_with(|| {
             let directory = with_default_arguments(node["changedir"].or(&node["change_dir"]).str());
-            (commands_of(ini, node["commands"].or(&base["commands"]), file.path), directory)
+            Section::new(commands_of(ini, node["commands"].or(&base["commands"]), file.path), directory)
         });
-        let factors: Vec<&str> = name.split('-').collect();
-        let chosen: Vec<usize> = (0..commands.len()).filter(|index| commands[*index].runs_in(&factors)).collect();
-        let scripts = chosen.iter().map(|index| commands[*index].script.clone()).collect();
-        let is_versioned = !name.contains('*') && regex!(r"\d").is_match(&name);
+        let chosen = section.chosen(&name);
+        let scripts = chosen.iter().map(|index| section.commands[*index].script.clone()).collect();
+        let is_versioned = !name.contains('*') && name.bytes().any(|it| it.is_ascii_digit());
         let first =
             if is_versioned { *seen.entry((node.line, chosen)).or_insert(file.tasks.len()) } else { file.tasks.len() };
         let is_variant = first != file.tasks.len();
         kinds.insert(name.clone(), first);
         file.tasks.push(Task {
             scripts,
-            directory: directory.clone(),
+            directory: section.directory.clone(),
             is_variant,
             ..Task::new(&name, file.path, node.line)
         });

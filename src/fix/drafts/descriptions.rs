@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use rayon::prelude::*;
 
 use super::markdown::inert;
 use crate::facts::Facts;
@@ -43,7 +44,8 @@ pub(super) fn of_apps<'a>(facts: &Facts<'a>) -> BTreeMap<&'a str, String> {
 pub(super) fn of_directories<'a>(facts: &Facts<'a>, dirs: &[&'a str]) -> BTreeMap<&'a str, String> {
     let mut found = BTreeMap::new();
     for source in SOURCES {
-        let own = without_boilerplate(facts, dirs.iter().filter_map(|&dir| Some((dir, source(facts, dir)?))).collect());
+        let own =
+            without_boilerplate(facts, dirs.par_iter().filter_map(|&dir| Some((dir, source(facts, dir)?))).collect());
         for (dir, text) in own {
             if found.values().all(|known| *known != text) {
                 found.entry(dir).or_insert(text);

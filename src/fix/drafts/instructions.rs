@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::markdown::{Page, code, inert};
 use super::{Draft, Ground, architecture, descriptions, environment, scripts};
 use crate::catalog::Signal;
@@ -145,11 +147,11 @@ fn directories(ground: &Ground<'_, '_>) -> Option<String> {
 
 /// The commands that are for this app alone.
 fn own_steps<'g, 'a>(
-    ground: &'g Ground<'_, 'a>,
+    all: &'g [Project<'g, 'a>],
     app: &App<'_>,
     purposes: &[Purpose],
 ) -> Vec<(&'g Project<'g, 'a>, Step)> {
-    let projects: Vec<_> = ground.projects.iter().filter(|project| project.part.app == app.path).collect();
+    let projects: Vec<_> = all.iter().filter(|project| project.part.app == app.path).collect();
     let chosen = purposes.iter().flat_map(|purpose| recipe::by_part(&projects, *purpose, Seat::App)).flatten();
     let is_own = |(project, step): &(&Project<'_, '_>, Step)| {
         // Without the member's flag, a command such as `cargo fmt --all` is the workspace's wherever it runs.
@@ -166,10 +168,10 @@ fn own_steps<'g, 'a>(
 }
 
 /// The one command that checks an app best, as typed at the root.
-fn check_of(ground: &Ground<'_, '_>, app: &App<'_>) -> Option<String> {
+fn check_of(projects: &[Project<'_, '_>], app: &App<'_>) -> Option<String> {
     let useful = [Purpose::Test, Purpose::Analyze, Purpose::Build, Purpose::Lint];
     useful.into_iter().find_map(|purpose| {
-        let mut steps = own_steps(ground, app, &[purpose]);
+        let mut steps = own_steps(projects, app, &[purpose]);
         steps.retain(|(project, _)| project.part.is_main && project.root == app.path);
         // A cell has room for one command, which must then do for all of the app's packages.
         let [(project, step)] = &steps[..] else { return None };
@@ -179,14 +181,14 @@ fn check_of(ground: &Ground<'_, '_>, app: &App<'_>) -> Option<String> {
 
 /// A row for each app, if most have a description or a command of their own.
 fn add_table(ground: &Ground<'_, '_>, page: &mut Page, title: &str, apps: &[&App<'_>]) {
-    let mut described = descriptions::of_apps(ground.facts);
+    let (mut described, projects) = (descriptions::of_apps(ground.facts), &ground.projects);
+    let checks: Vec<Option<String>> = apps.par_iter().map(|app| check_of(projects, app)).collect();
     // The map of the same run says what each is.
     let is_mapped = ground.report.signal("architecture_documented").is_some_and(|it| it.passes());
-    if !is_mapped && architecture::map(ground).is_some() && apps.iter().all(|app| check_of(ground, app).is_some()) {
+    if !is_mapped && checks.iter().all(Option::is_some) && architecture::map(ground).is_some() {
         described.clear();
     }
-    let row = |app: &&App<'_>| {
-        let check = check_of(ground, app);
+    let row = |(app, check): (&&App<'_>, Option<String>)| {
         // Every row is padded to the longest.
         let fits = |text: &&String| {
             !text.contains('|') && (text.len() <= MAX_CELL || check.is_none() || apps.len() <= 2 * MAX_OWN_FILES)
@@ -195,7 +197,7 @@ fn add_table(ground: &Ground<'_, '_>, page: &mut Page, title: &str, apps: &[&App
         let cells = [code(&format!("{}/", app.path)).filter(|it| !it.contains('|')), about, check];
         cells[0].is_some().then(|| cells.map(Option::unwrap_or_default))
     };
-    let mut rows: Vec<[String; 3]> = apps.iter().filter_map(row).collect();
+    let mut rows: Vec<[String; 3]> = apps.iter().zip(checks).filter_map(row).collect();
     // A column that is nearly empty only widens the table.
     for column in [1, 2] {
         if rows.iter().filter(|row| !row[column].is_empty()).count() * 4 < rows.len() {
@@ -214,9 +216,8 @@ fn add_table(ground: &Ground<'_, '_>, page: &mut Page, title: &str, apps: &[&App
 /// A file in each of a few apps that lack one, or else a table of the apps in the root file.
 pub(super) fn for_apps(ground: &Ground<'_, '_>, signal: &Signal) -> Vec<Option<Draft>> {
     let facts = ground.facts;
-    let failing = ground.failing(signal);
-    let mut apps: Vec<&App<'_>> =
-        facts.apps().list.iter().filter(|app| failing.iter().any(|it| it.part.app == app.path)).collect();
+    let failing: BTreeSet<&str> = ground.failing(signal).iter().map(|it| it.part.app).collect();
+    let mut apps: Vec<&App<'_>> = facts.apps().list.iter().filter(|app| failing.contains(app.path)).collect();
     let needs_root = facts.docs().instructions.is_empty() || apps.iter().any(|app| app.path.is_empty());
     let root = if needs_root { root_file(ground) } else { Some(Draft::default()) };
     apps.retain(|app| !app.path.is_empty());
@@ -240,7 +241,7 @@ fn add_own_files(ground: &Ground<'_, '_>, patch: &mut Patch, apps: &[&App<'_>]) 
     let mut lists = BTreeSet::new();
     for app in apps {
         let mut steps: Vec<Step> =
-            own_steps(ground, app, &Purpose::FOR_AGENTS).into_iter().map(|(_, step)| step).collect();
+            own_steps(&ground.projects, app, &Purpose::FOR_AGENTS).into_iter().map(|(_, step)| step).collect();
         steps.retain(|step| {
             !facts.docs().instructions.iter().any(|page| page.text.contains(&format!("`{}`", step.from(""))))
         });

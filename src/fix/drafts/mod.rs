@@ -19,7 +19,7 @@ mod searched_code;
 pub(super) mod settings;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -29,6 +29,7 @@ use super::patch::Patch;
 use super::safety::Searches;
 use super::trial::Trial;
 use crate::catalog::{Scope, Signal};
+use crate::facts::apps::Part;
 use crate::facts::docs::count_invisible;
 use crate::facts::{Facts, layout};
 use crate::recipe::{self, Project};
@@ -160,13 +161,14 @@ impl<'g, 'a> Ground<'g, 'a> {
 
     /// The projects in which a signal must be mended. For a repo signal, those of the main stack.
     fn failing(&self, signal: &Signal) -> Vec<&Project<'g, 'a>> {
-        let main = self.facts.apps().main_parts();
-        let fails = |project: &&Project<'g, 'a>| match signal.scope {
-            Scope::Repo => main.iter().any(|part| std::ptr::eq(*part, project.part)),
-            Scope::App => self.findings_of(signal).any(|finding| {
-                finding.app.as_deref() == Some(paths::shown(project.part.app))
-                    && finding.stack.as_ref().is_none_or(|stack| stack == project.part.stack_id())
-            }),
+        if signal.scope == Scope::Repo {
+            let main: HashSet<_> = self.facts.apps().main_parts().into_iter().map(Part::key).collect();
+            return self.projects.iter().filter(|project| main.contains(&project.part.key())).collect();
+        }
+        let gaps: HashSet<_> = self.findings_of(signal).map(|it| (it.app.as_deref(), it.stack.as_deref())).collect();
+        let fails = |project: &&Project<'g, 'a>| {
+            let app = Some(paths::shown(project.part.app));
+            gaps.contains(&(app, Some(project.part.stack_id()))) || gaps.contains(&(app, None))
         };
         self.projects.iter().filter(fails).collect()
     }

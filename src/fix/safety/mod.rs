@@ -115,7 +115,7 @@ impl Candidate<'_, '_, '_> {
         if sort == Sort::Configuration {
             return selects_runtime(facts, path).then(|| format!("{path} selects the runtime for everyone"));
         }
-        let loader = || self.package(&EXAMPLE_LOADERS).filter(|_| sort == Sort::EnvExample);
+        let loader = || (sort == Sort::EnvExample).then(|| self.package(&EXAMPLE_LOADERS)).flatten();
         let named =
             || (sort != Sort::Document).then(|| self.searches.in_product(facts, &self.draft.patch, path)).flatten();
         let link = readers::embedding(facts, path).or_else(named).or_else(loader)?;
@@ -149,8 +149,8 @@ impl Candidate<'_, '_, '_> {
         Some(format!("something already reads or runs {path} ({link})"))
     }
 
-    fn package(&self, names: &[&str]) -> Option<crate::evidence::Link> {
-        self.before.provider(&self.before.directories_in_reach(""), names)
+    fn package(&self, names: &'static [&'static str]) -> Option<crate::evidence::Link> {
+        self.searches.packages.get(names, || self.before.provider(&self.before.directories_in_reach(""), names))
     }
 }
 

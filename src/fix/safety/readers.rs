@@ -75,6 +75,8 @@ pub(in crate::fix) struct Searches<'a> {
     mentioning: Memo<BTreeSet<String>, Arc<[Vec<&'a str>; 2]>>,
     with_policies: Once<Vec<&'a str>>,
     header_checks: [Once<Option<Link>>; 2],
+    /// Where any app gets one of some packages from.
+    pub(super) packages: Memo<&'static [&'static str], Option<Link>>,
     pub(super) warnings_are_errors: Once<Option<Link>>,
 }
 
@@ -188,7 +190,9 @@ fn reaches(from: &str, text: &str, line: &str, new: &str) -> bool {
         return false;
     }
     // A generated script is clean under these, and a glob that stands alone in a list is a filter, not a command.
-    let is_harmless = regex!(r#"shellcheck|shfmt|prettier|^\s*(?:- )?["']?[!\w./*{},-]+["']?,?\s*$|^\W*(?:paths|files|include|exclude|ignore)[\w-]*\W*[:=]\s*\["#).is_match(line);
+    let harmless = regex!(
+        r#"shellcheck|shfmt|prettier|^\s*(?:- )?["']?[!\w./*{},-]+["']?,?\s*$|^\W*(?:paths|files|include|exclude|ignore)[\w-]*\W*[:=]\s*\["#
+    );
     let is_aimed_at_it = |glob: &str| {
         let glob = regex!(r"^(?:.*\$\{?\w+\}?/|\.{0,2}/)+").replace(glob, "");
         let is_specific = glob.contains(kind) || (!folder.is_empty() && glob.starts_with(paths::name(folder)));
@@ -206,11 +210,10 @@ fn reaches(from: &str, text: &str, line: &str, new: &str) -> bool {
     let builds_name = name.starts_with('.')
         && regex!(r#"\.env\.?(?:\$?\{|#\{|%s|\$\w|["'`] *[+.] )"#).is_match(line)
         && regex!(r#"["'`{,(\s]\.?example["'`},)\s;]"#).is_match(text);
-    line.contains(name)
-        || builds_name
-        || (!is_harmless
-            && (regex!(r"[\w./${}-]*\*[\w./*-]*").find_iter(line).any(|it| is_aimed_at_it(it.as_str()))
-                || lists_folder()))
+    let has_its_glob = || {
+        line.contains('*') && regex!(r"[\w./${}-]*\*[\w./*-]*").find_iter(line).any(|it| is_aimed_at_it(it.as_str()))
+    };
+    line.contains(name) || builds_name || ((has_its_glob() || lists_folder()) && !harmless.is_match(line))
 }
 
 /// A `//go:embed` pattern that would build the file into a binary.

@@ -9,8 +9,8 @@ use super::{Assignment, Block, Command, Connector, Part, Script, Statement, Word
 use crate::parse::{MAX_DEPTH, ParseError};
 
 pub(crate) fn parse(text: &str) -> Script {
-    let plain = |command| Script { source: text.into(), statements: vec![command], error: None };
-    super::plain::command(text).map_or_else(|| with_parser(text), plain)
+    let plain = |statements| Script { source: text.into(), statements, error: None };
+    super::plain::statements(text).map_or_else(|| with_parser(text), plain)
 }
 
 pub(super) fn with_parser(text: &str) -> Script {

@@ -39,9 +39,11 @@ pub(super) fn in_part<'a>(facts: &RubricFacts<'_, 'a>, part: &Part<'a>) -> Attem
 /// A hosted status judges whatever is uploaded, so a measurement anywhere in the repository feeds it.
 pub(super) fn is_anywhere(facts: &RubricFacts<'_, '_>) -> bool {
     let graph = facts.graph();
-    let mut commands = graph.typed.iter().chain(&graph.invocations);
-    commands.any(|run| measures(&facts.catalog.catch_all, run))
-        || facts.apps().parts().any(|part| in_part(facts, part).is_ok())
+    *facts.caches.measures_anywhere.get_or_init(|| {
+        let mut commands = graph.typed.iter().chain(&graph.invocations);
+        commands.any(|run| measures(&facts.catalog.catch_all, run))
+            || facts.apps().parts().any(|part| in_part(facts, part).is_ok())
+    })
 }
 
 /// Whether the part's configuration has every run of its tests measure coverage.

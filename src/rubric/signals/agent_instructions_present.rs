@@ -6,16 +6,21 @@ use std::sync::Arc;
 use crate::evidence::Link;
 use crate::facts::docs::Document;
 use crate::pattern::regex;
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{Case, Gap, Outcome, Proof, Verdict};
 
 const FLOOR: usize = 100;
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
-    over_floor(&case.facts.docs().instructions).into()
+    over_floor(case.facts, &case.facts.docs().instructions).into()
 }
 
 /// The characters of some pages, without white space, repeated lines and placeholder lines.
-pub(super) fn substance(pages: &[Arc<Document<'_>>]) -> usize {
+pub(super) fn substance<'a>(facts: &RubricFacts<'_, 'a>, pages: &[Arc<Document<'a>>]) -> usize {
+    facts.caches.substance.get(pages.iter().map(|page| page.path).collect(), || count_characters(pages))
+}
+
+fn count_characters(pages: &[Arc<Document<'_>>]) -> usize {
     let placeholder =
         regex!(r"(?i)^\W*(?:\d+\W+)?(?:todo|tbd|fixme)\b|:\W*(?:todo|tbd)\W*$|lorem ipsum|^\s*@[\w./-]+\s*$");
     let lines: HashSet<&str> =
@@ -23,9 +28,9 @@ pub(super) fn substance(pages: &[Arc<Document<'_>>]) -> usize {
     lines.into_iter().map(|line| line.chars().filter(|it| !it.is_whitespace()).count()).sum()
 }
 
-pub(super) fn over_floor(pages: &[Arc<Document<'_>>]) -> Outcome {
+pub(super) fn over_floor<'a>(facts: &RubricFacts<'_, 'a>, pages: &[Arc<Document<'a>>]) -> Outcome {
     let largest = pages.iter().rev().max_by_key(|page| page.text.len()).ok_or_else(super::no_instruction_file)?;
-    match substance(pages) {
+    match substance(facts, pages) {
         size if size > FLOOR => {
             Ok(Proof::new(Link::new(largest.path, 1, format!("has {size} characters of instructions"))))
         }

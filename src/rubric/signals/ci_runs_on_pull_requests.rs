@@ -31,9 +31,13 @@ fn outcome(facts: &Facts<'_>) -> Outcome {
         .filter_map(|it| Some((graph.job_of(it)?.1, it)))
         .filter(|(_, it)| checks_code(facts, it))
         .collect();
+    if checks.iter().any(|(events, _)| events.on_pull_requests()) {
+        checks.retain(|(events, _)| events.on_pull_requests());
+    }
     // A test run is the most telling proof.
-    checks.sort_by_key(|(events, it)| (!events.on_pull_requests(), !graph.can_fail(it), !it.has_role(Role::Test)));
-    match checks.first().and_then(|(events, it)| Some((events, Proof::of_chain(it.chain())?))) {
+    checks.sort_by_key(|(_, it)| !it.has_role(Role::Test));
+    let best = checks.iter().find(|(_, it)| graph.can_fail(it)).or(checks.first());
+    match best.and_then(|(events, it)| Some((events, Proof::of_chain(it.chain())?))) {
         Some((events, proof)) if events.on_pull_requests() => Ok(proof.noting("runs on pull requests")),
         Some((_, proof)) => {
             let gap = Gap::missing("CI runs tests or linters, but not on pull requests").at(proof.chain()[0].clone());

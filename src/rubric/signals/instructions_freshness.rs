@@ -25,7 +25,7 @@ fn outcome(case: &Case<'_, '_>) -> Outcome {
     let docs = case.facts.docs();
     let path = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
     let at = |text: String| Link::new(path, 1, text);
-    if substance(&docs.instructions) == 0 {
+    if substance(case.facts, &docs.instructions) == 0 {
         return Err(Gap::missing(format!("{path} holds no instructions to date")).at(at(String::new())));
     }
     let since = fresh_since(case.as_of);

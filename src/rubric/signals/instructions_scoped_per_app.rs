@@ -1,14 +1,16 @@
 //! In a monorepo, instructions for the root say little about each app.
 
-use super::agent_instructions_present::over_floor;
 use foldhash::HashMap;
+use rayon::prelude::*;
 
+use super::agent_instructions_present::over_floor;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::App;
 use crate::facts::docs::layout_maps::Mention;
 use crate::facts::graph::Kind;
 use crate::pattern::has_word;
+use crate::rubric::known::RubricFacts;
 use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict};
 use crate::support::paths;
 
@@ -26,15 +28,15 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
         let outcome = outcome(facts, app, mentions.get(app.path).map_or(&[], Vec::as_slice));
         AppOutcome { app: app.path, stack: None, outcome }
     };
-    Verdict::per_app(facts.apps().list.iter().map(of_app).collect())
+    Verdict::per_app(facts.apps().list.par_iter().map(of_app).collect())
 }
 
-fn outcome<'a>(facts: &Facts<'a>, app: &App<'a>, mentions: &[(Link, Mention<'a>)]) -> Outcome {
+fn outcome<'a>(facts: &RubricFacts<'_, 'a>, app: &App<'a>, mentions: &[(Link, Mention<'a>)]) -> Outcome {
     if app.path.is_empty() {
-        return over_floor(&facts.docs().instructions);
+        return over_floor(facts, &facts.docs().instructions);
     }
     let own = facts.own_instructions(app.path);
-    over_floor(&own).or_else(|too_short| {
+    over_floor(facts, &own).or_else(|too_short| {
         // A path inside the app says something about it too, unless it is a file other than its entry point.
         let is_about_it = |mention: &Mention<'a>| {
             facts.tree.directory(mention.path).is_some()

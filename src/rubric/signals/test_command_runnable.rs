@@ -1,14 +1,16 @@
 //! A test command helps only when its runner is there and it has something to run.
 
+use rayon::prelude::*;
+
 use crate::catalog::Role;
 use crate::evidence::Link;
 use crate::facts::Facts;
 use crate::facts::apps::{App, Part};
-use crate::facts::graph::{Invocation, Kind, Origin};
+use crate::facts::graph::{Invocation, Origin};
 use crate::rubric::{AppOutcome, Case, Gap, Outcome, Proof, Verdict, rows};
 
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
-    let parts = case.facts.apps().list.iter().flat_map(|app| app.parts.iter().map(move |part| (app, part)));
+    let parts = case.facts.apps().list.par_iter().flat_map_iter(|app| app.parts.iter().map(move |part| (app, part)));
     Verdict::per_app(
         parts
             .map(|(app, part)| AppOutcome { app: app.path, stack: part.stack, outcome: outcome(case, app, part) })
@@ -43,9 +45,9 @@ fn runner<'a>(facts: &Facts<'a>, part: &Part<'a>, declared: &Proof) -> Outcome {
     // The declared command itself must work: another that does is no excuse for it.
     let is_declared = |it: &&Invocation<'a>| {
         matches!(graph.origin(it), Origin::Task { name, .. } if name == "test")
-            && it.first_link() == declared.chain().first()
+            && it.first_link().as_ref() == declared.chain().first()
     };
-    if let Some(dead) = facts.runs_near(part.app).filter(|it| it.kind == Kind::Dangling).find(is_declared) {
+    if let Some(dead) = facts.dangling_near(part.app).find(is_declared) {
         let gap = Gap::broken(
             format!("the test command calls `{}`, which is not there", dead.words.join(" ")),
             declared.chain()[0].clone(),

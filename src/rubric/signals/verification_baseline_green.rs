@@ -1,5 +1,7 @@
 //! An agent that sees a failing test must be able to tell whether it broke it.
 
+use rayon::prelude::*;
+
 use crate::catalog::Role;
 use crate::evidence::Link;
 use crate::facts::Facts;
@@ -16,7 +18,7 @@ pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
         case.facts
             .apps()
             .list
-            .iter()
+            .par_iter()
             .map(|app| AppOutcome { app: app.path, stack: None, outcome: outcome(case.facts, app) })
             .collect(),
     )
@@ -151,7 +153,7 @@ fn documented_result<'a>(facts: &RubricFacts<'_, 'a>, run: &Invocation<'a>) -> O
     facts.graph().is_documented(run).then_some(())?;
     let start = run.first_link()?;
     let (path, line) = (facts.tree.file(&start.path)?, start.line);
-    facts.caches.documented_results.get((path, line), || states_result(facts, path, line)).then(|| start.clone())
+    facts.caches.documented_results.get((path, line), || states_result(facts, path, line)).then_some(start)
 }
 
 fn states_result<'a>(facts: &Facts<'a>, path: &'a str, line: usize) -> bool {

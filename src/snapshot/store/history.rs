@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, anyhow};
 use gix_hash::Kind::Sha1;
+use gix_object::tree::{EntryKind, EntryMode};
 use gix_object::{CommitRefIter, TreeRefIter};
 use jiff::civil::Date;
 
@@ -33,10 +34,17 @@ impl Reader<'_> {
         })
     }
 
+    /// In the order of the index, which is that of the paths' bytes.
     pub(super) fn listing(&self, commit: ObjectId) -> Result<(Vec<Entry>, Vec<ObjectId>)> {
         let (mut entries, mut blobs, mut seen) = (Vec::new(), Vec::new(), (0, 0));
-        let mut pending = vec![(String::new(), self.commit(commit)?.tree)];
-        while let Some((dir, id)) = pending.pop() {
+        let mut pending = vec![(String::new(), self.commit(commit)?.tree, EntryMode::from(EntryKind::Tree))];
+        while let Some((path, id, mode)) = pending.pop() {
+            if !mode.is_tree() {
+                entries.push(Entry::new(path, mode.value().into()));
+                blobs.push(id);
+                continue;
+            }
+            let (dir, first) = (path, pending.len());
             let bytes = self.0(id)
                 .ok()
                 .with_context(|| format!("the directory {} is absent from this clone", paths::shown(&dir)))?;
@@ -46,13 +54,9 @@ impl Reader<'_> {
                     (paths::child(&dir, &paths::from_bytes(item.filename)), ObjectId::from_bytes(item.oid.as_bytes()));
                 seen = (seen.0 + 1, seen.1 + path.len());
                 ensure_room(seen.0, seen.1)?;
-                if item.mode.is_tree() {
-                    pending.push((path, id));
-                } else {
-                    entries.push(Entry::new(path, item.mode.value().into()));
-                    blobs.push(id);
-                }
+                pending.push((path, id, item.mode));
             }
+            pending[first..].reverse();
         }
         Ok((entries, blobs))
     }

@@ -9,6 +9,7 @@ mod triggers;
 
 use matrix::cells;
 use scope::Scope;
+pub(in crate::facts) use steps::Published;
 use steps::StepReader;
 
 use super::{Ci, Job, MAX_DEPTH, MAX_ITEMS, Provider, TOO_MANY_JOBS};
@@ -21,7 +22,7 @@ pub(super) fn read<'a>(facts: &Declarations<'a>, ci: &mut Ci<'a>) {
     let targeted = triggers::targeted_branches(facts, &files);
     for &file in &files {
         let workflow = facts.tree.data(file);
-        if facts.is_blank(file) {
+        if !workflow.is_map() && facts.is_blank(file) {
             continue;
         }
         ci.files.push(file);

@@ -13,6 +13,14 @@ use crate::parse::Node;
 use crate::pattern::{Captures, regex};
 use crate::support::paths;
 
+/// What the name of a published action tells.
+#[derive(Clone)]
+pub(in crate::facts) struct Published<'a> {
+    action: Option<&'a Action>,
+    cache: Option<&'a Cache>,
+    installs: Option<String>,
+}
+
 pub(super) struct StepReader<'r, 'a> {
     facts: &'r Declarations<'a>,
     ci: &'r mut Ci<'a>,
@@ -116,8 +124,9 @@ impl<'r, 'a> StepReader<'r, 'a> {
         let (name, reference) = uses.split_once('@').unwrap_or((uses, ""));
         let input = |input: &str| with[input].text().map(|text| scope.expand(text));
         let major = || self.major_version(file, call.line, reference);
+        let known = self.known_by_name(name);
         let caches = || {
-            self.facts.catalog.cache(name).is_some_and(|cache| is_caching(cache, major(), &input))
+            known.cache.is_some_and(|cache| is_caching(cache, major(), &input))
                 || (name == "actions/setup-node" && self.node_caches_unasked(major(), with))
         };
         if self.job.cache.is_none() && caches() {
@@ -125,13 +134,16 @@ impl<'r, 'a> StepReader<'r, 'a> {
         }
         // This one takes the tool's name in place of a version.
         self.ci.installed.extend(name.ends_with("/install-action").then(|| call.stating(reference)));
-        let installed = regex!(r"(?i)/(?:setup|install)-([\w-]+)$|/([\w-]+)-(?:action|setup)$").captures(name);
-        self.ci.installed.extend(installed.and_then(|it| it.get(1).or(it.get(2))).map(|it| call.stating(it.as_str())));
-        self.facts
-            .catalog
-            .action(name)
-            .map(|action| self.known_action(action, file, call, with, &scope))
-            .unwrap_or_default()
+        self.ci.installed.extend(known.installs.map(|tool| call.stating(tool)));
+        known.action.map(|action| self.known_action(action, file, call, with, &scope)).unwrap_or_default()
+    }
+
+    fn known_by_name(&self, name: &str) -> Published<'a> {
+        self.facts.published_actions.get(name.to_owned(), || {
+            let installs = regex!(r"(?i)/(?:setup|install)-([\w-]+)$|/([\w-]+)-(?:action|setup)$").captures(name);
+            let installs = installs.and_then(|it| it.get(1).or(it.get(2))).map(|it| it.as_str().to_owned());
+            Published { action: self.facts.catalog.action(name), cache: self.facts.catalog.cache(name), installs }
+        })
     }
 
     fn known_action(
@@ -202,7 +214,8 @@ fn exports_of(script: &str) -> Environment {
 
 fn names_read_in(texts: [&str; 2]) -> BTreeSet<String> {
     let read = regex!(r"(?:\$\{?|\b(?:env|outputs)\.)([\w-]+)");
-    texts.into_iter().flat_map(|text| read.captures_iter(text)).map(|found| found[1].to_owned()).collect()
+    let texts = texts.into_iter().filter(|text| ["$", "env.", "outputs."].iter().any(|it| text.contains(it)));
+    texts.flat_map(|text| read.captures_iter(text)).map(|found| found[1].to_owned()).collect()
 }
 
 fn is_caching(cache: &Cache, major: u32, input: &dyn Fn(&str) -> Option<String>) -> bool {

@@ -1,5 +1,7 @@
 //! The crates that a Cargo command selects.
 
+use std::cell::LazyCell;
+
 use crate::facts::Declarations;
 use crate::facts::apps::Part;
 use crate::facts::graph::arguments::{flag_values, has_flag, split_dashes};
@@ -19,7 +21,7 @@ impl<'a> Declarations<'a> {
         let (dir, data) = (paths::parent(&manifest), self.tree.data(&manifest));
         let workspace = self.cargo_workspace(dir);
         part.roots.iter().any(|&root| {
-            let name = self.package_name(root, "Cargo.toml").unwrap_or_default();
+            let name = LazyCell::new(|| self.package_name(root, "Cargo.toml").unwrap_or_default());
             let is_named =
                 |flags: &[&str]| flag_values(words, flags).iter().any(|it| wildcard(it, &name) || is_unknown(it));
             let is_member = root == dir || (workspace.is_some() && self.cargo_workspace(root) == workspace);

@@ -75,11 +75,20 @@ pub(in crate::facts::graph) struct Question {
 /// `None` where the script fails when the command does.
 pub(super) fn loss_of(position: &Position, only_reports: bool) -> Option<Lost> {
     let process = &*position.process;
+    if !only_reports && is_all_of_its_process(position) {
+        return None;
+    }
     let sourced = process.sourced.read().iter().map(|(at, script)| (*at, Arc::clone(&script.source))).collect();
     let (texts, options) = (process.scripts.iter().map(|it| Arc::clone(&it.source)).collect(), process.options);
     let question =
         Question { texts, options, script: position.script, route: position.route.clone(), only_reports, sourced };
     process.losses.get(question, || simulate(position, only_reports))
+}
+
+/// Most steps and tasks are one command, whose status is theirs.
+fn is_all_of_its_process(position: &Position) -> bool {
+    let [script] = &position.process.scripts[..] else { return false };
+    matches!(&script.statements[..], [Statement::Command(command)] if position.route == [command.span.start])
 }
 
 fn simulate(position: &Position, only_reports: bool) -> Option<Lost> {

@@ -91,15 +91,32 @@ impl Failure {
         hurdle.outer.behind(HurdleKind::Shell { position, place, row: *row, only_reports: true })
     }
 
+    /// Whether anything on the way that stands in this file loses it.
+    pub(super) fn is_lost_in(&self, path: &str) -> bool {
+        self.hurdles().any(|hurdle| match &hurdle.kind {
+            HurdleKind::Lost(loss) => loss.place.path == path,
+            HurdleKind::Shell { place, .. } => place.path == path && hurdle.verdict().loss.is_some(),
+        })
+    }
+
+    fn hurdles(&self) -> impl Iterator<Item = &Hurdle> {
+        std::iter::successors(self.0.as_deref(), |hurdle| hurdle.outer.0.as_deref())
+    }
+
     /// The first loss on the way. `is_raised_again` is asked about each name under which a script handed the failure on.
     pub(super) fn loss(&self, is_raised_again: impl Fn(&str) -> bool) -> Option<&Loss> {
-        for hurdle in std::iter::successors(self.0.as_deref(), |hurdle| hurdle.outer.0.as_deref()) {
-            let verdict = hurdle.verdict.get_or_init(|| Box::new(hurdle.kind.verdict()));
+        for verdict in self.hurdles().map(Hurdle::verdict) {
             if verdict.loss.is_some() {
                 return verdict.loss.as_ref().filter(|_| !verdict.handed_on.iter().any(|name| is_raised_again(name)));
             }
         }
         None
+    }
+}
+
+impl Hurdle {
+    fn verdict(&self) -> &Verdict {
+        self.verdict.get_or_init(|| Box::new(self.kind.verdict()))
     }
 }
 
