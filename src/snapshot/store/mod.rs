@@ -1,10 +1,12 @@
 //! A repository's objects, refs and index: through libgit2, or through the `git` program where that cannot read them.
 
+mod delta;
 mod discovery;
 mod history;
 mod index;
 mod library;
 mod objects;
+mod packs;
 mod program;
 
 use std::fmt;

@@ -1,41 +1,37 @@
-//! Objects read with gitoxide, which inflates about twice as fast as libgit2 and shares no lock between threads.
+//! Objects read with gitoxide, which inflates about twice as fast as libgit2.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
-use gix_object::Find;
-use gix_odb::store::init::Options;
-use gix_pack::cache::lru::StaticLinkedList;
+use gix_hash::Kind::Sha1;
+use gix_odb::loose;
 
 use super::ObjectId;
+use super::packs::Packs;
 use crate::snapshot::MAX_FILE_BYTES;
 
-const DELTA_CACHE_BYTES: usize = 4 << 20;
-
 pub(super) struct Objects {
-    /// Each reader borrows a handle of its own, and new ones are copies of the first.
-    first: Mutex<gix_odb::HandleArc>,
-    idle: Mutex<Vec<gix_odb::HandleArc>>,
+    packs: Packs,
+    loose: Vec<loose::Store>,
 }
 
 impl Objects {
     pub(super) fn at(folder: PathBuf) -> Option<Self> {
-        let options = Options { alloc_limit_bytes: Some(MAX_FILE_BYTES), ..Options::default() };
-        let handle = gix_odb::at_opts(folder, gix_hash::Kind::Sha1, None, options).ok()?.into_arc().ok()?;
-        let handle = handle.with_pack_cache(|| Box::new(StaticLinkedList::<64>::new(DELTA_CACHE_BYTES)));
-        Some(Self { first: Mutex::new(handle), idle: Mutex::default() })
+        let alternates = gix_odb::alternate::resolve(folder.clone(), &std::env::current_dir().ok()?).ok()?;
+        let folders = [vec![folder], alternates].concat();
+        let options = || loose::Options { alloc_limit_bytes: Some(MAX_FILE_BYTES), ..loose::Options::default() };
+        let loose = folders.iter().map(|folder| loose::Store::at_opts(folder, Sha1, options())).collect();
+        Some(Self { packs: Packs::of(&folders), loose })
     }
 
-    /// `None` for any trouble, which libgit2 then names.
+    /// `None` for any trouble, which libgit2 then names, and for what was packed since this was opened.
     pub(super) fn read(&self, id: ObjectId) -> Option<Vec<u8>> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let borrowed = idle().pop();
-        let handle = borrowed.unwrap_or_else(|| self.first.lock().unwrap_or_else(PoisonError::into_inner).clone());
-        let mut buffer = Vec::new();
-        let found = handle.try_find(gix_hash::oid::try_from_bytes(id.as_bytes()).ok()?, &mut buffer);
-        let data = found.ok().flatten().map(|it| it.data.as_ptr_range());
-        idle().push(handle);
-        // The object is all of the buffer in all but odd cases, and then needs no copy.
-        (data? == buffer.as_ptr_range()).then_some(buffer)
+        let id = gix_hash::oid::try_from_bytes(id.as_bytes()).ok()?;
+        let read_loose = |store: &loose::Store| {
+            let mut buffer = Vec::new();
+            let data = store.try_find(id, &mut buffer).ok()??.data.as_ptr_range();
+            // The object is all of the buffer in all but odd cases, and then needs no copy.
+            (data == buffer.as_ptr_range()).then_some(buffer)
+        };
+        self.packs.read(id).or_else(|| self.loose.iter().find_map(read_loose))
     }
 }
