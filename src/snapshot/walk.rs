@@ -41,7 +41,7 @@ struct Level<'l> {
 
 /// `tracked` has the files of the index and their directories, which are listed whatever the rules say.
 pub(super) fn list(root: &Path, tracked: &HashSet<&str>) -> Listing {
-    Level::new(None, "", root).list(tracked)
+    Level::new(None, "", root).list(tracked, |_| true)
 }
 
 impl<'l> Level<'l> {
@@ -56,7 +56,7 @@ impl<'l> Level<'l> {
             || rules.map(|it| it.matched(path, is_dir)).find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
     }
 
-    fn list(&self, tracked: &HashSet<&str>) -> Listing {
+    fn list(&self, tracked: &HashSet<&str>, is_wanted: fn(&str) -> bool) -> Listing {
         let (mut listing, mut directories) = (Listing::default(), Vec::new());
         let entries = match fs::read_dir(self.path) {
             Ok(entries) => entries,
@@ -69,6 +69,9 @@ impl<'l> Level<'l> {
         for entry in entries.flatten().filter(|entry| entry.file_name() != ".git") {
             let name = paths::child(self.name, &paths::from_bytes(entry.file_name().as_encoded_bytes()));
             let (path, is_dir) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
+            if !is_dir && !is_wanted(&name) {
+                continue;
+            }
             let is_another_repository = || is_dir && path.join(".git").exists();
             if !tracked.contains(name.as_str()) && (self.ignores(&path, is_dir) || is_another_repository()) {
                 continue;
@@ -79,7 +82,8 @@ impl<'l> Level<'l> {
                 listing.files.push(Found { name, path, mode: mode_of(&metadata), stamp: Stamp::of(&metadata) });
             }
         }
-        let below = directories.par_iter().map(|(name, path)| Level::new(Some(self), name, path).list(tracked));
+        let below =
+            directories.par_iter().map(|(name, path)| Level::new(Some(self), name, path).list(tracked, is_wanted));
         let below: Vec<Listing> = below.collect();
         listing.files.reserve_exact(below.iter().map(|inner| inner.files.len()).sum());
         for mut inner in below {
@@ -113,8 +117,9 @@ fn rules_in(dir: &Path) -> Option<Gitignore> {
 
 /// Git opens these files wherever it looks at a work tree, and waits for ever on a pipe.
 pub(crate) fn ensure_no_pipe_of_rules(root: &Path) -> Result<()> {
-    for Found { name, mode, .. } in list(root, &HashSet::default()).files {
-        if matches!(paths::name(&name), ".gitignore" | ".gitattributes") && mode.is_none() {
+    let has_rules = |path: &str| matches!(paths::name(path), ".gitignore" | ".gitattributes");
+    for Found { name, mode, .. } in Level::new(None, "", root).list(&HashSet::default(), has_rules).files {
+        if mode.is_none() {
             bail!("{name} is a pipe or a device, which git cannot read; remove it");
         }
     }

@@ -27,6 +27,12 @@ fn is_product(facts: &Facts<'_>, path: &str) -> bool {
         && !paths::directories(path).any(|it| any_wildcard(&["script", "scripts", "tools", "hack"], it))
 }
 
+/// Answers that tests replay, as VCR and Polly.js keep them. They can outweigh all the code, and run nothing.
+fn is_recording(path: &str) -> bool {
+    matches!(paths::extension(path), "yml" | "yaml" | "json")
+        && paths::directories(path).any(|it| any_wildcard(&["*cassettes", "recordings", "__recordings__"], it))
+}
+
 /// Pipelines, tasks, scripts and the configuration of tools. Lists that only leave files out are none of these.
 fn automation_files<'a>(facts: &Facts<'a>) -> Vec<&'a str> {
     let is_automation = |path: &&str| {
@@ -36,6 +42,7 @@ fn automation_files<'a>(facts: &Facts<'a>) -> Vec<&'a str> {
             || (facts.catalog.stack_of_source(path).is_some() && !layout::is_code(facts.catalog, path));
         is_known
             && !layout::is_foreign(path)
+            && !is_recording(path)
             && !crate::facts::docs::is_page(path)
             && !any_wildcard(&["*ignore", ".gitattributes", "CODEOWNERS", "*lock*", ".env*", ".readylint.toml"], name)
     };

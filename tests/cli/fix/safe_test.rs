@@ -69,6 +69,13 @@ fn a_vendored_bundle_reads_nothing_of_this_repository() {
 }
 
 #[test]
+fn an_answer_that_a_test_replays_runs_nothing() {
+    let answer = "body: cp .env.example .env\n";
+    assert!(applied(&fix(&bare_with(&[("test/cassettes/chat.yaml", answer)]), &[])).contains(&"env_vars_documented"));
+    blocks("env_vars_documented", &[("test/steps.yaml", answer)], "no-tool-acts", "steps.yaml:1");
+}
+
+#[test]
 fn a_file_that_the_code_loads_changes_the_runtime() {
     let loader = ("src/cart/settings.js", "dotenv.config({ path: '.env.example' });\n");
     blocks("env_vars_documented", &[loader], "no-runtime-change", "src/cart/settings.js:1");
