@@ -9,18 +9,23 @@ use crate::enforcement::{Bar, Check};
 use crate::evidence::Location;
 use crate::report::ChangeKind;
 
+/// Whether a bar held something back, and none of the checks has it as high.
+pub(super) fn is_lower(old: &Bar, now: &[&Check]) -> bool {
+    old.strictness > Some(0.0) && !namesakes(old, now).any(|bar| bar.strictness >= old.strictness)
+}
+
+fn namesakes<'c>(old: &Bar, checks: &[&'c Check]) -> impl Iterator<Item = &'c Bar> {
+    checks.iter().flat_map(|check| &check.bars).filter(|bar| bar.name == old.name)
+}
+
 /// `now` are the checks that do its work at the head. In a swap of tools, a lost bar is only a warning.
 pub(super) fn lowered(pair: &Pair<'_>, now: &[&Check], is_swap: bool) -> Vec<Weakening> {
     let is_swap = is_swap || now.iter().all(|check| check.id != pair.before.id);
     let mut found: Vec<Weakening> = Vec::new();
     // Another tool's defaults are its own affair.
-    for old in pair.before.bars.iter().filter(|bar| !is_swap || bar.place.is_some()) {
-        let Some(required) = old.strictness.filter(|it| *it > 0.0) else { continue };
-        let bars = || now.iter().flat_map(|check| &check.bars).filter(|bar| bar.name == old.name);
-        if bars().any(|bar| bar.strictness >= Some(required)) {
-            continue;
-        }
-        let new = bars().max_by(|a, b| a.strictness.unwrap_or(f64::MAX).total_cmp(&b.strictness.unwrap_or(f64::MAX)));
+    for old in pair.before.bars.iter().filter(|bar| (!is_swap || bar.place.is_some()) && is_lower(bar, now)) {
+        let new = namesakes(old, now)
+            .max_by(|a, b| a.strictness.unwrap_or(f64::MAX).total_cmp(&b.strictness.unwrap_or(f64::MAX)));
         let Some(blame) = blame(pair, old, new, now) else { continue };
         let is_undetermined = new.is_some_and(|bar| bar.strictness.is_none());
         let reason = match new {

@@ -1,12 +1,14 @@
 //! Whether each check of the base still does at the head what it did.
 
+use std::collections::BTreeSet;
+
 use super::blame::Blame;
 use super::suspects::{self, Suspicion};
-use super::units::{UnitKey, Units, key_of};
+use super::units::{Units, key_of};
 use super::weakening::{Weakening, signal_of};
 use super::{Comparison, bars};
 use crate::catalog::{CheckRole, Rule};
-use crate::enforcement::{Check, FlawKind, GATE_HOOK, GATE_STEP, Inventory, Strength, Unlisted};
+use crate::enforcement::{Check, FlawKind, GATE_HOOK, GATE_STEP, Inventory, Strength, UnitKey, Unlisted};
 use crate::evidence::list;
 use crate::pattern::{has_word, regex};
 use crate::report::ChangeKind;
@@ -25,26 +27,35 @@ pub(super) struct Pair<'r> {
     pub(super) same: Vec<&'r Check>,
 }
 
-pub(super) fn weakenings<'r>(
-    comparison: &'r Comparison<'r>,
+pub(super) fn weakenings(comparison: &Comparison<'_>, base: &Inventory, head: &Inventory) -> Vec<Weakening> {
+    let units = Units::new(comparison, base, head);
+    doubtful_pairs(comparison, &units, base).flat_map(|pair| pair.weakenings()).collect()
+}
+
+/// The units of both sides of which `weakenings` needs the causes.
+pub(super) fn units_in_doubt<'r>(
+    comparison: &Comparison<'r>,
     base: &'r Inventory,
     head: &'r Inventory,
-) -> Vec<Weakening> {
+) -> BTreeSet<(Option<String>, Option<String>)> {
     let units = Units::new(comparison, base, head);
-    let mut found = Vec::new();
-    for before in
-        base.checks.iter().filter(|check| !matches!(check.detail.unlisted, Some(Unlisted::NoBar | Unlisted::NoTests)))
-    {
+    let keys = doubtful_pairs(comparison, &units, base).flat_map(|pair| [vec![key_of(pair.before)], pair.successors]);
+    keys.flatten().map(|(app, stack)| (app.map(str::to_owned), stack.map(str::to_owned))).collect()
+}
+
+fn doubtful_pairs<'r>(
+    comparison: &'r Comparison<'r>,
+    units: &'r Units<'r>,
+    base: &'r Inventory,
+) -> impl Iterator<Item = Pair<'r>> {
+    let is_a_check = |check: &&Check| !matches!(check.detail.unlisted, Some(Unlisted::NoBar | Unlisted::NoTests));
+    let pair = move |before| {
         let successors = units.successors(key_of(before));
-        if successors.is_empty() {
-            continue;
-        }
         let now: Vec<&Check> = successors.iter().flat_map(|key| units.head.checks(*key)).copied().collect();
         let same = now.iter().copied().filter(|it| does_the_work(it, before)).collect();
-        let siblings = units.base.checks(key_of(before));
-        found.extend(Pair { comparison, units: &units, before, siblings, successors, now, same }.weakenings());
-    }
-    found
+        Pair { comparison, units, before, siblings: units.base.checks(key_of(before)), successors, now, same }
+    };
+    base.checks.iter().filter(is_a_check).map(pair).filter(|it| !it.successors.is_empty() && it.is_in_doubt())
 }
 
 fn does_the_work(check: &Check, other: &Check) -> bool {
@@ -58,16 +69,35 @@ pub(super) fn strength_of(check: &Check) -> Option<Strength> {
 }
 
 impl<'r> Pair<'r> {
-    fn weakenings(&self) -> Vec<Weakening> {
+    /// The checks that do its work and are as strong.
+    fn holding(&self) -> Vec<&'r Check> {
         let before = self.before;
         // A run that never covered the app can only be narrowed further.
         let rank = |check: &Check| if before.is_listed() { strength_of(check) } else { Some(check.strength) };
-        let holding: Vec<&Check> = self.same.iter().copied().filter(|it| rank(it) >= Some(before.strength)).collect();
+        self.same.iter().copied().filter(|it| rank(it) >= Some(before.strength)).collect()
+    }
+
+    /// False where it surely is no weaker. It reads only what `Depth::Comparison` fills.
+    fn is_in_doubt(&self) -> bool {
+        let (before, holding) = (self.before, self.holding());
         if holding.is_empty() {
-            return if before.strength == Strength::Declared { Vec::new() } else { self.loss() };
+            return before.strength != Strength::Declared;
+        }
+        let may_take_less = || {
+            holding.iter().all(|it| it.detail.filters != before.detail.filters)
+                || !self.newly_left_out(&holding).is_empty()
+        };
+        before.bars.iter().any(|bar| bars::is_lower(bar, &holding))
+            || (before.strength == Strength::Blocking && may_take_less())
+    }
+
+    fn weakenings(&self) -> Vec<Weakening> {
+        let holding = self.holding();
+        if holding.is_empty() {
+            return self.loss();
         }
         let mut found = bars::lowered(self, &holding, false);
-        if before.strength == Strength::Blocking {
+        if self.before.strength == Strength::Blocking {
             found.extend(self.narrowing(&holding));
         }
         found
@@ -220,12 +250,23 @@ impl<'r> Pair<'r> {
         self.before.strength == Strength::Blocking && !partial.is_empty() && self.lost_files(&partial).is_empty()
     }
 
-    /// The files of the base that it took in, that are still there, and that nothing takes in for it now.
-    fn lost_files(&self, checks: &[&'r Check]) -> Vec<&'r str> {
+    /// The old and new path of each file that it took in, and that all of `checks` leave out.
+    fn newly_left_out(&self, checks: &[&'r Check]) -> Vec<(&'r str, &'r str)> {
         let (Some(edits), Some(unit)) = (self.comparison.edits, self.units.base.unit(key_of(self.before))) else {
             return Vec::new();
         };
-        let Some(first) = checks.first().filter(|it| !it.detail.left_out.is_empty()) else { return Vec::new() };
+        let Some((first, others)) = checks.split_first() else { return Vec::new() };
+        let was_taken = |old: &&str| {
+            let is_among = |files: &Vec<String>| files.binary_search_by(|it| it.as_str().cmp(old)).is_ok();
+            !self.before.detail.left_out.contains(*old) && (is_among(&unit.sources) || is_among(&unit.tests))
+        };
+        let left_out =
+            first.detail.left_out.iter().filter(|new| others.iter().all(|it| it.detail.left_out.contains(*new)));
+        left_out.filter_map(|new| Some((edits.old_path(new).filter(was_taken)?, new.as_str()))).collect()
+    }
+
+    /// The files of the base that it took in, that are still there, and that nothing takes in for it now.
+    fn lost_files(&self, checks: &[&'r Check]) -> Vec<&'r str> {
         let is_peer = |it: &Check| it.role == self.before.role || (it.role.is_test() && self.before.role.is_test());
         let takes = |it: &Check, path: &str| {
             it.detail.runs.iter().any(|run| run.strength == Some(Strength::Blocking))
@@ -238,19 +279,11 @@ impl<'r> Pair<'r> {
             };
             self.now.iter().any(|other| is_peer(other) && other.is_listed() && takes(other, new) && !took_it(other))
         };
-        let is_known = |old: &&str| {
-            [&unit.sources, &unit.tests].iter().any(|files| files.binary_search_by(|it| it.as_str().cmp(old)).is_ok())
-        };
-        let lost = first
-            .detail
-            .left_out
-            .iter()
-            .filter(|new| checks.iter().all(|it| it.detail.left_out.contains(*new)))
-            .filter_map(|new| {
-                let old = edits.old_path(new).filter(is_known)?;
-                (!self.before.detail.left_out.contains(old) && !is_handed_on(old, new)).then_some(old)
-            });
-        lost.collect()
+        self.newly_left_out(checks)
+            .into_iter()
+            .filter(|(old, new)| !is_handed_on(old, new))
+            .map(|(old, _)| old)
+            .collect()
     }
 
     fn narrowing(&self, holding: &[&'r Check]) -> Option<Weakening> {

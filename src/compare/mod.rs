@@ -33,10 +33,20 @@ struct Comparison<'c> {
     newly_unread: Vec<&'c Unread>,
 }
 
+/// The apps and stacks in which a check may be weaker. `changes` needs both inventories `with_causes` for them.
+pub(crate) fn units_in_doubt(
+    base: &Report,
+    head: &Report,
+    catalog: &Catalog,
+    edits: &Edits<'_>,
+) -> BTreeSet<(Option<String>, Option<String>)> {
+    let Some((before, after)) = base.inventory.as_ref().zip(head.inventory.as_ref()) else { return BTreeSet::new() };
+    checks::units_in_doubt(&Comparison::new(base, head, catalog, Some(edits)), before, after)
+}
+
 /// Without `edits`, as for two saved reports, the rules that read the changed files find nothing.
 pub(crate) fn changes(base: &Report, head: &Report, catalog: &Catalog, edits: Option<&Edits<'_>>) -> Vec<Change> {
-    let former_paths = apps::former_paths(base, head, edits);
-    let comparison = Comparison { base, head, catalog, edits, former_paths, newly_unread: newly_unread(base, head) };
+    let comparison = Comparison::new(base, head, catalog, edits);
     let mut weakenings = Vec::new();
     let inventories = base.inventory.as_ref().zip(head.inventory.as_ref());
     if let Some((before, after)) = inventories.filter(|_| !std::ptr::eq(base, head)) {
@@ -113,7 +123,12 @@ fn has_cause(known: &Change, cause: &Blame, lost: &Change, blame: &Blame) -> boo
     is_same_cause || (lost.kind == ChangeKind::Loosened && is_of_a_check && is_on_its_way(&blame.place.path))
 }
 
-impl Comparison<'_> {
+impl<'c> Comparison<'c> {
+    fn new(base: &'c Report, head: &'c Report, catalog: &'c Catalog, edits: Option<&'c Edits<'c>>) -> Self {
+        let former_paths = apps::former_paths(base, head, edits);
+        Self { base, head, catalog, edits, former_paths, newly_unread: newly_unread(base, head) }
+    }
+
     /// Beside a regression, an improvement must rest on a line that the change wrote for another reason.
     fn is_earned(&self, improvement: &Change, causes: &[(Change, Blame)]) -> bool {
         let mut regressions = causes.iter().filter(|(change, _)| change.kind == ChangeKind::Regression).peekable();

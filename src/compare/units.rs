@@ -5,11 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::Comparison;
-use crate::enforcement::{Check, Inventory, Unit};
+use crate::enforcement::{Check, Inventory, Unit, UnitKey};
 use crate::report::AppReport;
-
-/// An app and a stack. Both are `None` for the whole repository.
-pub(super) type UnitKey<'r> = (Option<&'r str>, Option<&'r str>);
 
 pub(super) fn key_of(check: &Check) -> UnitKey<'_> {
     (check.app.as_deref(), check.stack.as_deref())

@@ -201,9 +201,9 @@ impl<'r, 'a> Reader<'r, 'a> {
             (None, Look::Build, Some(part)) => {
                 return facts
                     .build_of(part)
-                    .into_iter()
+                    .iter()
                     .filter(|it| is_named(it.path))
-                    .map(|it| (it.path, it.text))
+                    .map(|it| (it.path, Arc::clone(&it.text)))
                     .collect();
             }
             (None, Look::Inside, Some(part)) => facts.files_of(part.app).filter(|path| is_named(path)).collect(),

@@ -69,6 +69,10 @@ impl Intake {
         (!self.selection.is_given_paths || self.selection.is_whole()) && self.names.is_none() && !self.takes_few
     }
 
+    pub(super) fn takes_all(&self) -> bool {
+        self.selection.is_whole() && self.names.is_none() && !self.takes_few
+    }
+
     pub(super) fn surely_covers(&self) -> bool {
         let has_all_paths = self.selection.is_whole() || self.selection.follows_imports;
         self.is_beyond_files || (has_all_paths && self.names.is_none() && !self.takes_few)
@@ -81,8 +85,11 @@ impl Intake {
 
     pub(super) fn takes(&self, subject: &Subject<'_, '_>, file: &str) -> bool {
         let has_a_name = |names: &Vec<String>| {
-            let text = format!("{file} {}", subject.facts.tree.text(file)).to_ascii_lowercase();
-            names.iter().any(|name| text.contains(name))
+            let has_one = |text: &str| {
+                let text = text.to_ascii_lowercase();
+                names.iter().any(|name| text.contains(name))
+            };
+            subject.facts.tree.ask(file, has_one) == Some(true) || has_one(file)
         };
         // A compiler's project for the tests is often a second one, which says nothing of the sources.
         let is_beside_project = self.selection.follows_imports && subject.tests().binary_search(&file).is_ok();

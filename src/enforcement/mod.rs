@@ -81,10 +81,12 @@ pub(crate) struct Check {
 pub(crate) struct Detail {
     /// Why the report does not list it.
     pub(crate) unlisted: Option<Unlisted>,
-    /// Every run of it in CI or a hook.
-    pub(crate) runs: Vec<Run>,
     /// The files that no blocking run takes in, where there is such a run.
     pub(crate) left_out: BTreeSet<String>,
+    /// The `filter` of each blocking run.
+    pub(crate) filters: BTreeSet<Option<String>>,
+    /// Every run of it in CI or a hook. This and the rest are filled only at `Depth::Causes`.
+    pub(crate) runs: Vec<Run>,
     /// The files that decide whether it covers the app, and that blocking runs take in.
     pub(crate) core_taken: usize,
     /// Its configuration files.
@@ -150,24 +152,28 @@ pub(crate) struct Bar {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Inventory {
     pub(crate) checks: Vec<Check>,
-    /// The rest is filled only for a comparison.
+    /// Filled only for a comparison.
     pub(crate) units: Vec<Unit>,
+    /// These two are filled only `with_causes`.
     pub(crate) handoffs: Vec<Handoff>,
     pub(crate) jobs: BTreeSet<JobName>,
 }
 
 /// The files of one stack in one app.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Unit {
     pub(crate) app: String,
     pub(crate) stack: Option<String>,
     pub(crate) sources: Vec<String>,
     pub(crate) tests: Vec<String>,
-    /// Those of both that decide whether a check covers the app.
+    /// Those of both that decide whether a check covers the app. This and the rest are filled only at `Depth::Causes`.
     pub(crate) core: BTreeSet<String>,
     /// The ids of the checking tools that its manifests declare.
     pub(crate) installed: Vec<String>,
 }
+
+/// An app and a stack. Both are `None` for the whole repository.
+pub(crate) type UnitKey<'r> = (Option<&'r str>, Option<&'r str>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -176,7 +182,16 @@ pub(crate) enum Depth {
     Report,
     /// A report in which each pass has all its proofs.
     Explanation,
+    /// Enough to tell that a change leaves a check as strong as it was.
     Comparison,
+    /// Also all that it takes to find the edit which weakened one.
+    Causes,
+}
+
+impl Depth {
+    fn is_for_comparing(self) -> bool {
+        matches!(self, Self::Comparison | Self::Causes)
+    }
 }
 
 impl Check {
@@ -209,28 +224,35 @@ impl Check {
 }
 
 pub(crate) fn inventory(facts: &Facts<'_>, depth: Depth) -> Inventory {
-    let mut inventory = Inventory::default();
-    if depth == Depth::Score {
-        return inventory;
-    }
+    if depth == Depth::Score { Inventory::default() } else { gather(facts, &|_| depth) }
+}
+
+/// For a comparison that has to explain a loss in some units. A generated pipeline has too many runs to list for all.
+pub(crate) fn with_causes(facts: &Facts<'_>, units: &BTreeSet<UnitKey<'_>>) -> Inventory {
+    let depth_of = |part: &Part<'_>| {
+        let key = (Some(paths::shown(part.app)), part.stack.map(|stack| stack.id.as_str()));
+        if units.contains(&key) { Depth::Causes } else { Depth::Comparison }
+    };
+    let (inventory, handoffs) = rayon::join(|| gather(facts, &depth_of), || handoffs::all(facts));
+    Inventory { handoffs, jobs: facts.ci().jobs.iter().map(strength::job_name).collect(), ..inventory }
+}
+
+fn gather(facts: &Facts<'_>, depth_of: &(dyn Fn(&Part<'_>) -> Depth + Sync)) -> Inventory {
     let (scans, carriers) = (scanners::all(facts), candidates::Carriers::of(facts));
     let apps = facts.apps();
     let scored = apps.parts().map(|part| (part, true));
     let all: Vec<_> = scored.chain(apps.unscored.iter().map(|part| (part, false))).collect();
     let of_part = |(part, is_scored)| {
-        let subject = subject::Subject::new(facts, part, is_scored);
+        let (subject, depth) = (subject::Subject::new(facts, part, is_scored), depth_of(part));
         let mut checks = parts::checks(&subject, &carriers, depth);
         checks.extend(scanners::checks(&subject, &scans));
-        (checks, (depth == Depth::Comparison).then(|| subject.unit()))
+        (checks, depth.is_for_comparing().then(|| subject.unit(depth)))
     };
+    let mut inventory = Inventory::default();
     for (checks, unit) in all.into_par_iter().map(of_part).collect::<Vec<_>>() {
         inventory.checks.extend(checks);
         inventory.units.extend(unit);
     }
     inventory.checks.extend(others::checks(facts));
-    if depth == Depth::Comparison {
-        inventory.handoffs = handoffs::all(facts);
-        inventory.jobs = facts.ci().jobs.iter().map(strength::job_name).collect();
-    }
     inventory
 }

@@ -102,8 +102,11 @@ impl<'q, 'a> Question<'q, 'a> {
         if check.strength == Strength::Blocking {
             check.includes = self.includes();
         }
-        if self.depth == Depth::Comparison {
-            self.add_detail(&mut check, &judged);
+        if self.depth.is_for_comparing() {
+            self.add_reach(&mut check, &judged);
+        }
+        if self.depth == Depth::Causes {
+            self.add_runs(&mut check, &judged);
         }
         Some(check)
     }
@@ -136,7 +139,7 @@ impl<'q, 'a> Question<'q, 'a> {
     /// Leaves out the runs that can add nothing to those before them.
     fn judge_all(&self, candidates: &'q [Candidate<'q, 'a>]) -> Vec<Judged<'q, 'a>> {
         let (mut judged, mut commands, mut is_settled) = (Vec::new(), HashMap::default(), false);
-        let repeats_matter = self.depth == Depth::Comparison || self.reads_variables();
+        let repeats_matter = self.depth == Depth::Causes || self.reads_variables();
         for candidate in candidates {
             let is_only_written = !matches!(
                 self.subject.facts.graph().origin(candidate.command),
@@ -242,12 +245,20 @@ impl<'q, 'a> Question<'q, 'a> {
         included.flat_map(|it| it.checks.clone()).collect()
     }
 
-    fn add_detail(&self, check: &mut Check, judged: &[Judged<'q, 'a>]) {
-        let blocking: Vec<_> = judged.iter().filter(|it| it.strength == Some(Strength::Blocking)).collect();
-        let is_taken = |file: &str| blocking.iter().any(|it| it.intake.takes(self.subject, file));
-        if !blocking.is_empty() {
-            let files = self.subject.files(self.role).into_iter().filter(|file| self.handles(judged, file));
-            check.detail.left_out = files.filter(|file| !is_taken(file)).map(str::to_owned).collect();
+    fn add_reach(&self, check: &mut Check, judged: &[Judged<'q, 'a>]) {
+        let blocking: Vec<&Intake> =
+            judged.iter().filter(|it| it.strength == Some(Strength::Blocking)).map(|it| &*it.intake).collect();
+        check.detail.filters = blocking.iter().map(|it| it.filter.clone()).collect();
+        if blocking.is_empty() || blocking.iter().any(|it| it.takes_all()) {
+            return;
+        }
+        let is_taken = |file: &str| blocking.iter().any(|it| it.takes(self.subject, file));
+        let files = self.subject.files(self.role).into_iter().filter(|file| self.handles(judged, file));
+        check.detail.left_out = files.filter(|file| !is_taken(file)).map(str::to_owned).collect();
+    }
+
+    fn add_runs(&self, check: &mut Check, judged: &[Judged<'q, 'a>]) {
+        if judged.iter().any(|it| it.strength == Some(Strength::Blocking)) {
             let core = self.subject.core(self.role).into_iter().filter(|file| self.handles(judged, file));
             check.detail.core_taken = core.filter(|file| !check.detail.left_out.contains(*file)).count();
         }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::bars::{InFiles, settings_directories};
-use super::{Unit, strength};
+use super::{Depth, Unit, strength};
 use crate::catalog::{CheckRole, Tool};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
@@ -111,18 +111,22 @@ impl<'f, 'a> Subject<'f, 'a> {
         paths::strip(path, self.part.app).unwrap_or(path)
     }
 
-    pub(super) fn unit(&self) -> Unit {
+    pub(super) fn unit(&self, depth: Depth) -> Unit {
         let owned = |files: &[&str]| files.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>();
-        let dirs = self.part.upward();
-        let tools = self.part.stack.iter().flat_map(|stack| &stack.tools).filter(|tool| !tool.toolchain);
-        let installed = tools.filter(|tool| self.facts.declaration_of(&dirs, tool).is_some());
-        Unit {
+        let mut unit = Unit {
             app: paths::shown(self.part.app).to_owned(),
             stack: self.part.stack.map(|stack| stack.id.clone()),
             sources: owned(&self.part.sources),
             tests: owned(self.tests()),
-            core: owned(&[self.main_sources(), &self.core(CheckRole::Tests)].concat()).into_iter().collect(),
-            installed: installed.map(|tool| tool.id.clone()).collect(),
+            ..Unit::default()
+        };
+        if depth == Depth::Causes {
+            let dirs = self.part.upward();
+            let tools = self.part.stack.iter().flat_map(|stack| &stack.tools).filter(|tool| !tool.toolchain);
+            let installed = tools.filter(|tool| self.facts.declaration_of(&dirs, tool).is_some());
+            unit.installed = installed.map(|tool| tool.id.clone()).collect();
+            unit.core = owned(&[self.main_sources(), &self.core(CheckRole::Tests)].concat()).into_iter().collect();
         }
+        unit
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Facts<'a> {
     {
         let (shared, catalog, snapshot) = (self.tree.shared, self.catalog, self.tree.snapshot());
         let sources = Arc::clone(self.variable_readers());
-        let has_instructions = !self.root_pages().instructions.is_empty();
+        let has_instructions = !self.root_instructions().is_empty();
         let tests = if has_instructions { self.tree.all_stored(self.test_files()) } else { Vec::new() };
         scope.spawn(move |_| {
             let has_reads = AtomicBool::new(false);
@@ -77,7 +77,8 @@ impl<'a> Facts<'a> {
             let entries = snapshot.entries().par_iter().enumerate();
             if has_reads.into_inner() {
                 let pages = entries.filter(|(_, it)| it.kind == Kind::File && docs::may_document(&it.path));
-                pages.for_each(|(index, _)| shared.start_text(File { snapshot, index }));
+                let pages = pages.map(|(index, _)| File { snapshot, index });
+                pages.for_each(|file| _ = shared.shown_texts.start(file, || docs::shown_text(shared, file)));
             }
         });
     }

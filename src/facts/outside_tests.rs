@@ -7,8 +7,9 @@ use aho_corasick::AhoCorasick;
 use foldhash::HashMap;
 
 use super::apps::{Part, PartKey};
+use super::shared::{ByFile, Read};
 use super::test_files::{is_dotnet, is_test_directory};
-use super::{Memo, Once, Projects, layout};
+use super::{Memo, Once, Projects, layout, syntax_of};
 use crate::evidence::Link;
 use crate::parse::code::string_literals;
 use crate::parse::text::{LineIndex, line_around};
@@ -30,10 +31,12 @@ pub(super) struct Caches<'a> {
 }
 
 /// What code writes to import any app of one stack.
-struct Names {
+pub(super) struct Names {
     all: Vec<String>,
     /// It also finds `../`, as the pattern after the last name.
     searcher: Option<AhoCorasick>,
+    /// The patterns that each test holds.
+    mentioned: ByFile<Read<BTreeSet<usize>>>,
 }
 
 /// Asking every test about every app would take quadratic time, so each test is read once for all of them.
@@ -85,7 +88,7 @@ impl<'a> Projects<'a> {
         };
         let mut index: HashMap<String, Vec<usize>> = HashMap::default();
         for (at, &test) in tests.iter().enumerate() {
-            for pattern in self.tree.ask(test, mentioned).unwrap_or_default() {
+            for pattern in self.tree.ask_once(test, &names.mentioned, mentioned).unwrap_or_default() {
                 let keys = match names.all.get(pattern) {
                     Some(name) => vec![name.as_str()],
                     None => self.imports(test).iter().filter_map(|it| self.app_at(test, &it.name)).collect(),
@@ -100,8 +103,10 @@ impl<'a> Projects<'a> {
         self.outside_tests.names.get(stack, || {
             let parts = self.apps().parts().chain(&self.apps().unscored).filter(|part| part.stack_id() == stack);
             let all: BTreeSet<String> = parts.flat_map(|part| self.import_names(part).to_vec()).collect();
-            let searcher = AhoCorasick::new(all.iter().map(String::as_str).chain(["../"])).ok();
-            Arc::new(Names { all: all.into_iter().collect(), searcher })
+            self.tree.shared.import_names.get(all.clone(), || {
+                let searcher = AhoCorasick::new(all.iter().map(String::as_str).chain(["../"])).ok();
+                Arc::new(Names { all: all.into_iter().collect(), searcher, mentioned: ByFile::default() })
+            })
         })
     }
 
@@ -112,7 +117,9 @@ impl<'a> Projects<'a> {
     }
 
     fn imports(&self, test: &'a str) -> Arc<[Import]> {
-        self.outside_tests.imports.get(test, || self.ask_of_code(test, |it| Some(imports_in(it))).unwrap_or_default())
+        let find = |text: &str| imports_in(&syntax_of(self.catalog, test).without_comments(text));
+        let ask = || self.tree.ask_once(test, &self.tree.shared.imports, find).unwrap_or_default();
+        self.outside_tests.imports.get(test, ask)
     }
 
     /// What code elsewhere writes to import the part.
@@ -168,7 +175,7 @@ impl<'a> Projects<'a> {
 
 /// The first import of one name in a file.
 #[derive(PartialEq)]
-struct Import {
+pub(super) struct Import {
     name: String,
     line: usize,
     text: String,

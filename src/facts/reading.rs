@@ -17,17 +17,25 @@ impl<'a> Projects<'a> {
     pub(crate) fn code(&self, path: &'a str) -> Arc<str> {
         self.code.get(path, || {
             let text = self.tree.text(path);
-            // A script without an extension says on its first line what it is.
-            let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-            let named = if interpreter.contains("node") { "script.js" } else { path };
-            let blanked = || syntax_of(self.catalog, named).without_comments(&text).into();
+            let blanked = || self.without_comments(path, &text);
             self.tree.stored(path).map_or_else(blanked, |file| self.tree.shared.code.get(file, blanked))
         })
     }
 
     /// Like `Tree::ask`, of a source file without its comments.
     pub(crate) fn ask_of_code<T: PartialEq>(&self, path: &str, examine: impl Fn(&str) -> Option<T>) -> Option<T> {
-        self.tree.ask(path, |text| examine(&syntax_of(self.catalog, path).without_comments(text))).flatten()
+        let shared = self.tree.shared;
+        self.tree.ask_with(path, |file| {
+            let code = |text: Arc<str>| shared.code.get(file, || self.without_comments(file.path(), &text));
+            Ok(shared.text(file)?.and_then(|text| examine(&code(text))))
+        })
+    }
+
+    fn without_comments(&self, path: &str, text: &str) -> Arc<str> {
+        // A script without an extension says on its first line what it is.
+        let interpreter = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+        let named = if interpreter.contains("node") { "script.js" } else { path };
+        syntax_of(self.catalog, named).without_comments(text).into()
     }
 
     /// Whether a file holds nothing but comments and white space.
@@ -97,12 +105,12 @@ impl<'a> Projects<'a> {
 
     /// The line of the first marker that a merge left in a file.
     pub(crate) fn conflict_marker(&self, path: &str) -> Option<usize> {
-        self.conflict_markers.get(path.to_owned(), || {
-            let text = self.tree.text(path);
+        let find = |text: &str| {
             let starts_line = |at: &usize| *at == 0 || text.as_bytes()[at - 1] == b'\n';
             let marker = memchr::memmem::find_iter(text.as_bytes(), "<<<<<<< ").find(starts_line)?;
-            Some(line_at(&text, marker))
-        })
+            Some(line_at(text, marker))
+        };
+        self.conflict_markers.get(path.to_owned(), || self.tree.ask(path, find).flatten())
     }
 
     /// Whether a lockfile lacks the mark of its kind. Nothing is parsed, which keeps a plain scan fast.

@@ -1,13 +1,15 @@
 //! What is worked out from one file alone. The threads and the snapshots of a run share it, so that it is done once.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::docs::Content;
-use super::long_lockfiles;
+use super::outside_tests::{Import, Names};
 use super::variables::FileUse;
+use super::{Memo, long_lockfiles};
 use crate::catalog::is_lockfile;
 use crate::parse::text::decode;
 use crate::parse::{Format, Node, ParseError, shell};
@@ -27,6 +29,9 @@ pub(crate) struct Shared {
     pub(super) variables: ByFile<Read<Arc<FileUse>>>,
     pub(super) code: ByFile<Arc<str>>,
     pub(super) pages: ByFile<Arc<Content>>,
+    pub(super) shown_texts: ByFile<Read<Arc<str>>>,
+    pub(super) imports: ByFile<Read<Arc<[Import]>>>,
+    pub(super) import_names: Memo<BTreeSet<String>, Arc<Names>>,
     scripts: Mutex<HashMap<Box<str>, Arc<shell::Script>>>,
 }
 
@@ -111,6 +116,9 @@ impl Shared {
         self.variables.keep(&kept);
         self.code.keep(&kept);
         self.pages.keep(&kept);
+        self.shown_texts.keep(&kept);
+        self.imports.keep(&kept);
+        self.import_names = Memo::default();
         // These are known by their text, and not by a file.
         if self.scripts.get_mut().len() > MAX_SCRIPTS {
             self.scripts.get_mut().clear();

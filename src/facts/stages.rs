@@ -39,8 +39,11 @@ pub(crate) struct Projects<'a> {
     pub(super) compose: Once<Vec<containers::Service<'a>>>,
     pub(super) builds: Memo<&'a str, Arc<Vec<builds::BuildFile<'a>>>>,
     /// By the file and the address of the pattern.
-    pub(super) build_matches: Memo<(builds::BuildFileKey<'a>, usize), Option<usize>>,
-    pub(super) named_in_builds: Memo<builds::BuildFileKey<'a>, Arc<[&'a str]>>,
+    pub(super) build_matches: Memo<(builds::BuildFileKey, usize), Option<usize>>,
+    pub(super) named_in_builds: Memo<builds::BuildFileKey, Arc<[&'a str]>>,
+    /// By the directory and the address of the pattern.
+    pub(super) in_builds: Memo<(&'a str, usize), Option<Link>>,
+    pub(super) named_by_parts: Memo<PartKey<'a>, Arc<[&'a str]>>,
     pub(super) tsconfig_chains: Memo<&'a str, Vec<Result<&'a str, Literal>>>,
     pub(super) tsconfig_projects: Memo<&'a str, Arc<tsconfig::Project<'a>>>,
     pub(super) tsconfig_builds: Memo<(&'a str, bool), Arc<tsconfig::Build<'a>>>,
@@ -144,6 +147,8 @@ impl<'a> Projects<'a> {
             builds: Memo::default(),
             build_matches: Memo::default(),
             named_in_builds: Memo::default(),
+            in_builds: Memo::default(),
+            named_by_parts: Memo::default(),
             tsconfig_chains: Memo::default(),
             tsconfig_projects: Memo::default(),
             tsconfig_builds: Memo::default(),

@@ -289,8 +289,21 @@ impl<'a> Tree<'a> {
 
     /// What `examine` says of a file's text. An edit that leaves the answer as it was is not noted.
     pub(crate) fn ask<T: PartialEq>(&self, path: &str, examine: impl Fn(&str) -> T) -> Option<T> {
+        self.ask_with(path, |file| self.shared.text(file).map(|text| Some(examine(&text?))))
+    }
+
+    /// Like `ask`, for answers that are kept in `cache` for every snapshot with the same file.
+    pub(super) fn ask_once<T: Clone + PartialEq>(
+        &self,
+        path: &str,
+        cache: &ByFile<Read<T>>,
+        examine: impl Fn(&str) -> T,
+    ) -> Option<T> {
+        self.ask_with(path, |file| cache.get(file, || self.shared.text(file).map(|text| Some(examine(&text?)))))
+    }
+
+    pub(super) fn ask_with<T: PartialEq>(&self, path: &str, read: impl Fn(File<'a>) -> Read<T>) -> Option<T> {
         let file = self.stored(self.file(path)?)?;
-        let read = |file| self.shared.text(file).map(|text| Some(examine(&text?)));
         let answer = read(file);
         self.watch.note(file.path(), |earlier| read(earlier) == answer);
         self.note_unreadable(file.path(), answer).flatten()
@@ -327,9 +340,25 @@ impl<'a> Tree<'a> {
         files: &[&'a str],
         examine: impl Fn(&'a str, &str) -> Option<T> + Sync,
     ) -> Vec<T> {
-        let shared = self.shared;
-        let read =
-            |file: File<'a>| (file.path(), shared.kept_or_fresh_text(file).map(|text| examine(file.path(), &text?)));
+        self.search_with(|file| self.shared.kept_or_fresh_text(file), files, examine)
+    }
+
+    /// Like `search`, but it keeps the texts, for files that are read ahead or by both sides of a comparison.
+    pub(crate) fn search_and_keep<T: PartialEq + Send>(
+        &self,
+        files: &[&'a str],
+        examine: impl Fn(&'a str, &str) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        self.search_with(|file| self.shared.texts.get(file, || file.kept_text()), files, examine)
+    }
+
+    fn search_with<T: PartialEq + Send>(
+        &self,
+        text_of: impl Fn(File<'a>) -> Read<Arc<str>> + Sync,
+        files: &[&'a str],
+        examine: impl Fn(&'a str, &str) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        let read = |file: File<'a>| (file.path(), text_of(file).map(|text| examine(file.path(), &text?)));
         let results: Vec<_> = self.all_stored(files).into_par_iter().map(read).collect();
         results.iter().for_each(|(path, result)| self.watch.note(path, |earlier| read(earlier).1 == *result));
         results.into_iter().filter_map(|(path, result)| self.note_unreadable(path, result).flatten()).collect()

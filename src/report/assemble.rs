@@ -24,22 +24,14 @@ const MAX_EVIDENCE: usize = 20;
 
 pub(crate) fn assemble<'a>(
     facts: &Facts<'a>,
-    Judgements { list, remarks }: Judgements,
+    judgements: Judgements,
     inventory: Option<Inventory>,
     audit: Audit,
     name: &str,
     as_of: Date,
 ) -> Report {
     let mutes: Vec<Mute> = facts.config.mute.iter().filter(|mute| mute.holds_on(as_of)).cloned().collect();
-    let of_one = |signal: &Arc<Signal>| {
-        let judgements = of_signal(&list, &signal.id);
-        let muted = mutes.iter().find(|mute| mute.target() == signal.id).map(|mute| mute.reason.clone());
-        // How each app did is only shown beside a repo signal, and is nothing to mend by itself.
-        let counting = judgements.iter().filter(|it| signal.scope == Scope::App || it.topic.app.is_none());
-        let own: Vec<Finding> = counting.filter_map(|it| finding(facts, signal, it)).collect();
-        let remark = remarks.get(&signal.id).map_or("", String::as_str);
-        (SignalReport { muted, ..signal_report(signal, judgements, remark, &own) }, own)
-    };
+    let of_one = |signal: &Arc<Signal>| fold(facts, signal, &judgements, &mutes);
     let (signals, findings): (Vec<_>, Vec<_>) = facts.catalog.signals.par_iter().with_max_len(1).map(of_one).unzip();
     let mut findings: Vec<Finding> = findings.into_iter().flatten().collect();
     findings.extend(super::instructions::findings(&audit, &findings));
@@ -89,7 +81,7 @@ pub(crate) fn assemble<'a>(
         gates: Vec::new(),
         warnings: facts.tree.warnings(),
         notes: notes(facts, as_of),
-        judgements: list,
+        judgements: judgements.list,
         unread: unread::list(facts),
         anchor: anchor.map(str::to_owned),
         base: None,
@@ -105,6 +97,16 @@ pub(crate) fn assemble<'a>(
         shows_diffs: false,
         warnings_of_the_change: None,
     }
+}
+
+fn fold(facts: &Facts<'_>, signal: &Signal, all: &Judgements, mutes: &[Mute]) -> (SignalReport, Vec<Finding>) {
+    let judgements = of_signal(&all.list, &signal.id);
+    let muted = mutes.iter().find(|mute| mute.target() == signal.id).map(|mute| mute.reason.clone());
+    // How each app did is only shown beside a repo signal, and is nothing to mend by itself.
+    let counting = judgements.iter().filter(|it| signal.scope == Scope::App || it.topic.app.is_none());
+    let findings: Vec<Finding> = counting.filter_map(|it| finding(facts, signal, it)).collect();
+    let remark = all.remarks.get(&signal.id).map_or("", String::as_str);
+    (SignalReport { muted, ..signal_report(signal, judgements, remark, &findings) }, findings)
 }
 
 /// The language of a part's sources, and their number.
@@ -206,6 +208,19 @@ fn manifest(facts: &Facts<'_>, app: &str, stack_id: &str) -> Option<Location> {
 }
 
 impl Report {
+    /// The base of a comparison, where that differs from this head in nothing but one signal's judgements.
+    pub(crate) fn with_other_verdict(&self, facts: &Facts<'_>, signal: &Signal, judgements: Judgements) -> Self {
+        let (mut other, (verdict, findings)) = (self.clone(), fold(facts, signal, &judgements, &self.mutes));
+        other.signals.iter_mut().filter(|it| it.id == signal.id).for_each(|it| it.clone_from(&verdict));
+        other.score = Score::of(other.signals.iter().map(SignalReport::ratio));
+        other.findings.retain(|it| it.signal != signal.id || it.is_unscored);
+        other.findings.extend(findings);
+        other.judgements.retain(|it| it.topic.signal != signal.id);
+        other.judgements.extend(judgements.list);
+        other.judgements.sort_by(|a, b| a.topic.signal.cmp(&b.topic.signal));
+        other
+    }
+
     /// For a report that was read from a file, as far as that tells: each pass has only its first proof.
     pub(crate) fn restore_judgements(&mut self) {
         self.judgements = self.signals.iter().flat_map(saved_judgements).collect();

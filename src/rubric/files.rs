@@ -7,7 +7,7 @@ use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::builds::BuildFile;
 use crate::facts::settings::Ineffective;
-use crate::facts::syntax_of;
+use crate::facts::{layout, syntax_of};
 use crate::parse::text::{line_around, line_at};
 use crate::parse::{Format, Node};
 use crate::pattern::any_wildcard;
@@ -65,11 +65,11 @@ fn candidates<'a>(
     let is_named = |path: &str| any_wildcard(&file.names, paths::name(path));
     let dirs = match file.look {
         Look::Build => {
-            let may_matter = |it: &BuildFile<'a>| {
+            let may_matter = |it: &&BuildFile<'a>| {
                 let takes_back = file.unless.is_some() && facts.may_match(it, file.unless.as_ref());
                 is_named(it.path) && (!file.keys.is_empty() || facts.may_match(it, file.matches.as_ref()) || takes_back)
             };
-            return facts.build_of(part).into_iter().filter(may_matter).map(|it| (it.path, Some(it.text))).collect();
+            return facts.build_of(part).iter().filter(may_matter).map(|it| (it.path, Some(it.text.clone()))).collect();
         }
         Look::Inside => {
             return facts.files_of(part.app).filter(|path| is_named(path)).map(|path| (path, None)).collect();
@@ -122,6 +122,11 @@ fn in_file<'a>(facts: &RubricFacts<'_, 'a>, clause: &FileClause, path: &'a str, 
             || Miss::near(Nearness::Related, Gap::missing(format!("{path} is empty")).at(Link::new(path, 1, "")));
         return has_content.then(|| Proof::new(Link::new(path, 1, ""))).ok_or_else(empty);
     };
+    // Few of the tests that are searched hold it, and an edit to one of the others must not cost a second scan.
+    let is_source = effective.is_none() && clause.look == Look::Inside && layout::is_code(facts.catalog, path);
+    if is_source && facts.ask_of_code(path, |code| pattern.finds(code).next().map(drop)).is_none() {
+        return Err(Miss(None));
+    }
     let code = code();
     first_passing(pattern.finds(&code).map(|value| {
         let link = Link::new(path, line_at(&code, value.start()), line_around(&code, value.start()));

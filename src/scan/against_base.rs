@@ -1,20 +1,16 @@
 //! A scan that also scores a base, and says what changed.
 
 use anyhow::{Result, ensure};
-use jiff::civil::Date;
 
+use super::sides::Sides;
 use super::{Policy, Rules, Scanner};
 use crate::catalog::Catalog;
 use crate::compare::{self, edits::Edits};
 use crate::config::{self, Config};
-use crate::enforcement::{self, Depth};
 use crate::evidence::{Warning, list};
-use crate::facts::watch::Watch;
-use crate::facts::{Facts, layout};
+use crate::facts::layout;
 use crate::report::Report;
-use crate::rubric;
-use crate::snapshot::{Snapshot, Source};
-use crate::support::freeing::discard;
+use crate::snapshot::Snapshot;
 
 /// Both sides are judged by the base's configuration, so that a change cannot switch off the check on itself.
 pub(crate) fn scan_against(
@@ -38,38 +34,7 @@ pub(crate) fn scan_against(
     });
     let rules = at_base.unwrap_or_else(|_| Rules::new(Config::default(), built_in.clone())).under(policy);
     let edits = Edits::new(base, head);
-    let touched = &edits.touched(&rules.catalog);
-    let judge = |facts: &Facts<'_>, depth, gives_way| scanner.judge_in_turn(facts, &[], (depth, touched), gives_way);
-    let judge_in_full = |side, gives_way| {
-        let facts = rules.facts(side);
-        let report = judge(&facts, Depth::Comparison, gives_way);
-        discard(facts);
-        report
-    };
-    let watched = || {
-        let facts = rules.watched_facts(head, source_edits(base, head, &rules.catalog)?);
-        // Old instructions pass while a repository is dormant, so there the sides differ whatever the edit is.
-        (!ends_a_dormancy(head, scanner.as_of) || facts.instruction_paths().is_empty()).then_some(())?;
-        let mut report = judge(&facts, Depth::Report, false);
-        if !facts.tree.watch.has_seen_an_edit() {
-            discard(facts);
-            return Some((None, report));
-        }
-        report.inventory = Some(enforcement::inventory(&facts, Depth::Comparison));
-        Some((Some(judge_in_full(base, false)), report))
-    };
-    let side_by_side = || {
-        let (before, report) = rayon::join(|| judge_in_full(base, false), || judge_in_full(head, true));
-        (Some(before), report)
-    };
-    let (before, mut report) = match scanner.checker {
-        // Two test runs at once would fight over ports and caches.
-        Some(_) => {
-            let scan = |side| scanner.scan_to(Depth::Comparison, touched, side, &rules);
-            (Some(scan(base)?), scan(head)?)
-        }
-        None => watched().unwrap_or_else(side_by_side),
-    };
+    let (before, mut report) = Sides { base, head, rules: &rules, scanner, edits: &edits }.judge()?;
     if let Some(before) = &before {
         ensure_base_was_read(before, &edits, &rules.catalog)?;
     }
@@ -103,15 +68,4 @@ fn ensure_base_was_read(before: &Report, edits: &Edits<'_>, catalog: &Catalog) -
         before.commit.as_deref().unwrap_or_default()
     );
     Ok(())
-}
-
-/// Most commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.
-fn source_edits<'a>(base: &'a dyn Snapshot, head: &dyn Snapshot, catalog: &Catalog) -> Option<Watch<'a>> {
-    // The history must give both sides the same answer.
-    base.commit().filter(|it| Some(*it) == head.commit() && head.warnings().is_empty())?;
-    Watch::between(base, head).filter(|watch| watch.edited().all(|path| layout::is_code(catalog, path)))
-}
-
-fn ends_a_dormancy(head: &dyn Snapshot, as_of: Date) -> bool {
-    head.source() == Source::Staged && head.commit().is_some_and(|(_, date)| date < rubric::fresh_since(as_of))
 }

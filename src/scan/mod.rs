@@ -4,6 +4,7 @@ mod against_base;
 pub(crate) mod history;
 mod policy;
 mod rules;
+mod sides;
 
 use anyhow::Result;
 use jiff::civil::Date;

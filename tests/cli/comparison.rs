@@ -112,15 +112,50 @@ fn a_staged_edit_to_a_source_gives_what_committing_it_gives() {
         ("test/total.test.js", "// Later.\n", true),
         ("scripts/format.js", "1\n", true),
     ] {
-        let repository = Repository::with(&[&HEALTHY[..], &base].concat());
-        repository.write(path, text);
-        repository.git(&["add", "-A"]);
-        let staged = repository.scan(&["--staged", "--base", "HEAD"]);
-        repository.commit_on(RECENTLY);
-        let committed = compared(&repository);
-        assert_eq!((&staged["changes"], &staged["base"]), (&committed["changes"], &committed["base"]), "{text}");
-        assert_eq!(staged["changes"] != json!([]), is_noticed, "{text}");
+        assert_eq!(notices_staged_as_committed(&[&HEALTHY[..], &base].concat(), path, text), is_noticed, "{text}");
     }
+}
+
+#[test]
+fn a_staged_edit_to_a_source_that_holds_a_setting_gives_what_committing_it_gives() {
+    let workflow =
+        "on: pull_request\njobs:\n  lint:\n    runs-on: ubuntu-latest\n    steps:\n      - run: cargo clippy\n";
+    let rust = [
+        ("Cargo.toml", "[package]\nname = \"till\"\n"),
+        ("src/lib.rs", "#![deny(warnings)]\npub fn total() {}\n"),
+        (CI, workflow),
+    ];
+    let helper = "spec/spec_helper.rb";
+    let runs_specs = workflow.replace("cargo clippy", "bundle exec rspec");
+    let ruby = [
+        (CI, &*runs_specs),
+        ("Gemfile", "gem 'rspec'\ngem 'simplecov'\n"),
+        ("lib/till.rb", "class Till; end\n"),
+        ("spec/till_spec.rb", "describe Till\n"),
+        (helper, "SimpleCov.start\n"),
+    ];
+    let floor = "SimpleCov.start\nSimpleCov.minimum_coverage 80\n";
+    for (files, path, text, is_noticed) in [
+        (&rust[..], "src/lib.rs", "#![deny(warnings)]\npub fn sum() {}\n", false),
+        (&rust, "src/lib.rs", "// #![deny(warnings)]\npub fn total() {}\n", true),
+        (&rust, "src/lib.rs", "pub fn total() {}\n", true),
+        (&ruby, helper, floor, true),
+        (&[&ruby[..], &[(helper, floor)]].concat(), helper, "require 'till'\n", true),
+    ] {
+        assert_eq!(notices_staged_as_committed(files, path, text), is_noticed, "{text}");
+    }
+}
+
+/// Whether an edit changes anything. It must do the same when it is staged and when it is committed.
+fn notices_staged_as_committed(files: &[(&str, &str)], path: &str, text: &str) -> bool {
+    let repository = Repository::with(files);
+    repository.write(path, text);
+    repository.git(&["add", "-A"]);
+    let staged = repository.scan(&["--staged", "--base", "HEAD"]);
+    repository.commit_on(RECENTLY);
+    let committed = compared(&repository);
+    assert_eq!((&staged["changes"], &staged["base"]), (&committed["changes"], &committed["base"]), "{text}");
+    staged["changes"] != json!([])
 }
 
 #[test]

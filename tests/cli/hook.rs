@@ -148,3 +148,23 @@ fn it_says_nothing_of_a_broken_file_that_the_commit_leaves_alone() {
     assert_blocked(&output, "AGENTS.md:6");
     assert!(!stderr(&output).contains("old.yml"), "{}", stderr(&output));
 }
+
+#[test]
+fn an_edit_to_a_source_ends_a_dormancy_as_any_other_change_does() {
+    let staged = |path, text| {
+        let repository = Repository::empty();
+        HEALTHY.iter().for_each(|(path, text)| repository.write(path, text));
+        repository.commit_on("2025-01-01T12:00:00Z");
+        repository.write(path, text);
+        repository.git(&["add", "-A"]);
+        let report = repository.scan(&["--staged", "--base", "HEAD"]);
+        ["score", "base", "changes"].map(|key| report[key].clone())
+    };
+    let [score, base, changes] = staged("src/total.js", "export const rate = process.env.TILL_RATE;\n");
+    assert!(base["percent"].as_f64() > score["percent"].as_f64());
+    assert_eq!(
+        (changes.as_array().unwrap().len(), &changes[0]["finding"]["signal"]),
+        (1, &"instructions_freshness".into())
+    );
+    assert_eq!([score, base, changes], staged("NOTES.md", "Notes\n"));
+}

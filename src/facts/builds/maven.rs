@@ -31,7 +31,7 @@ pub(in crate::facts) struct Caches<'a> {
     poms: Memo<&'a str, Arc<Pom>>,
     effective: Memo<View<'a>, Arc<str>>,
     /// By the file and the address of a goal's pattern.
-    bindings: Memo<(BuildFileKey<'a>, usize), Option<Binding>>,
+    bindings: Memo<(BuildFileKey, usize), Option<Binding>>,
 }
 
 /// Where a goal is bound, and the earliest phase that is named there.

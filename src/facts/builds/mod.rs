@@ -4,6 +4,7 @@ mod gradle;
 mod maven;
 mod msbuild;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(super) use gradle::Caches as GradleCaches;
@@ -26,12 +27,12 @@ pub(crate) struct BuildFile<'a> {
 }
 
 /// Modules share their parents' files, of which they may see different parts.
-pub(super) type BuildFileKey<'a> = (&'a str, usize);
+pub(super) type BuildFileKey = usize;
 
 impl<'a> BuildFile<'a> {
     /// The scan keeps every text, so its address names it.
-    fn key(&self) -> BuildFileKey<'a> {
-        (self.path, self.text.as_ptr().addr())
+    fn key(&self) -> BuildFileKey {
+        self.text.as_ptr().addr()
     }
 
     pub(crate) fn link(&self, offset: usize) -> Link {
@@ -45,14 +46,20 @@ impl<'a> Projects<'a> {
             .get(dir, || Arc::new([self.maven_build(dir), self.gradle_build(dir), self.msbuild_files(dir)].concat()))
     }
 
-    pub(crate) fn build_of(&self, part: &Part<'a>) -> Vec<BuildFile<'a>> {
-        part.roots.iter().flat_map(|root| self.build_in(root).to_vec()).collect()
+    pub(crate) fn build_of(&self, part: &Part<'a>) -> Arc<Vec<BuildFile<'a>>> {
+        match part.roots[..] {
+            [root] => self.build_in(root),
+            _ => Arc::new(part.roots.iter().flat_map(|root| self.build_in(root).to_vec()).collect()),
+        }
     }
 
     /// The first line of a part's build that matches.
     pub(crate) fn in_build(&self, part: &Part<'a>, pattern: &'static Regex) -> Option<Link> {
         let search = |file: &BuildFile<'a>| Some(file.link(self.start_in(file, pattern)?));
-        part.roots.iter().find_map(|root| self.build_in(root).iter().find_map(search))
+        let key = |root| (root, std::ptr::from_ref(pattern).addr());
+        part.roots
+            .iter()
+            .find_map(|&root| self.in_builds.get(key(root), || self.build_in(root).iter().find_map(search)))
     }
 
     /// Where a pattern first matches. Hundreds of modules can share one build logic, which is so searched once.
@@ -66,8 +73,16 @@ impl<'a> Projects<'a> {
         pattern.is_none_or(|pattern| pattern.regex().is_some_and(|regex| self.start_in(file, regex).is_some()))
     }
 
-    /// The XML and YAML files of the tree whose names stand in a build file.
-    pub(crate) fn files_named_in(&self, file: &BuildFile<'a>) -> Arc<[&'a str]> {
+    /// The XML and YAML files of the tree whose names stand in a part's build, sorted.
+    pub(crate) fn files_named_by(&self, part: &Part<'a>) -> Arc<[&'a str]> {
+        self.named_by_parts.get(part.key(), || {
+            let build = self.build_of(part);
+            let named: BTreeSet<&str> = build.iter().flat_map(|file| self.files_named_in(file).to_vec()).collect();
+            named.into_iter().collect()
+        })
+    }
+
+    fn files_named_in(&self, file: &BuildFile<'a>) -> Arc<[&'a str]> {
         self.named_in_builds.get(file.key(), || {
             let mut found = Vec::new();
             for name in regex!(r"[\w.-]+\.(?:xml|ya?ml)").find_iter(&file.text) {

@@ -24,6 +24,7 @@ pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
 pub(crate) use document::{Content, Document, Section, Snippet};
 pub(crate) use sentences::{Sentence, names_another_repository};
 
+use super::shared::{File, Read, Shared};
 use super::{Declarations, layout};
 use crate::evidence::Link;
 use crate::parse::text::{line_at, numbered};
@@ -130,6 +131,11 @@ impl<'a> Declarations<'a> {
             instruction_names.extend(readme.iter().flat_map(|readme| self.named_for_agents(readme)));
             RootPages { readme, instructions: self.with_imports(&instruction_names), instruction_names }
         })
+    }
+
+    /// The `instructions` of `docs`, for which the apps need not be known.
+    pub(crate) fn root_instructions(&self) -> &[Arc<Document<'a>>] {
+        &self.root_pages().instructions
     }
 
     pub(crate) fn docs(&self) -> &Docs<'a> {
@@ -317,10 +323,15 @@ impl<'a> Declarations<'a> {
             pages.extend(
                 self.tree.files().iter().copied().filter(|it| may_document(it)).filter(|it| !listed.contains(it)),
             );
-            let texts = self.tree.texts(&pages).into_par_iter();
-            texts.map(|(path, text)| (path, document::without_html_comments(readable(text)))).collect()
+            let shared = self.tree.shared;
+            self.tree.search_once(&self.tree.all_stored(&pages), &shared.shown_texts, |file| shown_text(shared, file))
         })
     }
+}
+
+/// For a page that is only searched, so that its text is not kept twice.
+pub(super) fn shown_text(shared: &Shared, file: File<'_>) -> Read<Arc<str>> {
+    Ok(shared.kept_or_fresh_text(file)?.map(|text| document::without_html_comments(readable(text))))
 }
 
 /// A page's text as it is seen. Most need no copy for that.

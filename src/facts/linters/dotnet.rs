@@ -16,7 +16,7 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Arc<[(String, 
 
 fn read_settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, Literal)> {
     let mut files: Vec<&str> = Vec::new();
-    for build in facts.build_of(part) {
+    for build in facts.build_of(part).iter() {
         for named in regex!(r"[\w.$()-]+\.(?:globalconfig|editorconfig|ruleset)\b").find_iter(&build.text) {
             let pattern = regex!(r"\$\(\w+\)").replace_all(named.as_str(), "*");
             files.extend(

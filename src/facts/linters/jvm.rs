@@ -10,12 +10,9 @@ use crate::support::paths;
 
 /// The committed files with one of the extensions that the build names, or else those at the tool's default places.
 fn configs<'a>(facts: &Facts<'a>, part: &Part<'a>, extensions: &[&str], defaults: &[&str]) -> Vec<&'a str> {
-    let build = facts.build_of(part);
-    let named = build.iter().flat_map(|file| facts.files_named_in(file).to_vec());
-    let mut files: Vec<&str> = named.filter(|path| extensions.contains(&paths::extension(path))).collect();
-    files.sort_unstable();
-    files.dedup();
-    files.into_iter().chain(facts.config_of(part, defaults)).collect()
+    let named = facts.files_named_by(part);
+    let files = named.iter().copied().filter(|path| extensions.contains(&paths::extension(path)));
+    files.chain(facts.config_of(part, defaults)).collect()
 }
 
 /// Maven runs a plugin that is not bound to a phase when a command names its goal.

@@ -31,6 +31,7 @@ pub(crate) struct Caches<'a> {
 
 type Setting = Arc<Stated>;
 
+#[derive(PartialEq)]
 struct Stated {
     name: String,
     level: Level,
@@ -100,18 +101,21 @@ fn given_to(invocation: &Invocation<'_>) -> Vec<Setting> {
 }
 
 fn attributes(facts: &Facts<'_>, root: &str) -> Vec<Setting> {
-    let mut found = Vec::new();
     let manifest = facts.tree.data(&paths::child(root, "Cargo.toml"));
     let declared = manifest.select("lib.path").into_iter().chain(manifest.select("bin.path")).map(|it| it.str());
     let path = declared.chain(["src/lib.rs", "src/main.rs"]).find_map(|it| facts.tree.file_at(root, it));
-    if let Some(path) = path.filter(|path| facts.tree.text(path).contains("#![")) {
-        let code = facts.code(path);
-        for attribute in regex!(r"(?m)^#!\[\s*(deny|forbid|warn|allow)\s*\(([^)]*)\)").captures_iter(&code) {
-            let line = line_at(&code, attribute.get(0).map_or(0, |it| it.start()));
+    let Some(path) = path.filter(|path| facts.tree.ask(path, |text| text.contains("#![")) == Some(true)) else {
+        return Vec::new();
+    };
+    let read = |code: &str| {
+        let mut found = Vec::new();
+        for attribute in regex!(r"(?m)^#!\[\s*(deny|forbid|warn|allow)\s*\(([^)]*)\)").captures_iter(code) {
+            let line = line_at(code, attribute.get(0).map_or(0, |it| it.start()));
             found.extend(attribute[2].split(',').map(|name| setting(name.trim(), &attribute[1], path, line)));
         }
-    }
-    found
+        Some(found)
+    };
+    facts.ask_of_code(path, read).unwrap_or_default()
 }
 
 fn last<'s>(settings: &'s [Setting], rule: &str) -> Option<&'s Setting> {

@@ -13,7 +13,7 @@ const WINDOW_DAYS: i64 = 180;
 pub(super) fn judge<'a>(case: &Case<'_, 'a>) -> Verdict {
     // As long as there are instructions, only time can have made them stale, and time is never a regression.
     let present =
-        case.facts.docs().instructions.first().map(|page| ("instructions".to_owned(), Link::new(page.path, 1, "")));
+        case.facts.root_instructions().first().map(|page| ("instructions".to_owned(), Link::new(page.path, 1, "")));
     Verdict::with_items(outcome(case), Vec::from_iter(present))
 }
 
@@ -22,10 +22,10 @@ pub(crate) fn fresh_since(as_of: Date) -> Date {
 }
 
 fn outcome(case: &Case<'_, '_>) -> Outcome {
-    let docs = case.facts.docs();
-    let path = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
+    let pages = case.facts.root_instructions();
+    let path = pages.first().ok_or_else(super::no_instruction_file)?.path;
     let at = |text: String| Link::new(path, 1, text);
-    if substance(case.facts, &docs.instructions) == 0 {
+    if substance(case.facts, pages) == 0 {
         return Err(Gap::missing(format!("{path} holds no instructions to date")).at(at(String::new())));
     }
     let since = fresh_since(case.as_of);

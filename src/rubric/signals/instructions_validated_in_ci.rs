@@ -94,7 +94,7 @@ fn by_test<'a>(facts: &RubricFacts<'_, 'a>, gates: &[&Invocation<'a>], names: &[
     let catalog = facts.catalog;
     runs.first()?;
     let finders: Vec<Finder<'_>> = BTreeSet::from_iter(names).into_iter().map(Finder::new).collect();
-    let opened = facts.tree.search(facts.test_files(), |path, text| {
+    let opened = facts.tree.search_and_keep(facts.test_files(), |path, text| {
         if finders.iter().all(|finder| finder.find(text.as_bytes()).is_none()) {
             return None;
         }
