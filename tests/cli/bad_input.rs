@@ -153,3 +153,24 @@ fn a_credential_is_reported_and_never_printed() {
         assert!(!stdout(&repository.run(arguments)).contains(&token[4..]), "{arguments:?}");
     }
 }
+
+#[test]
+fn a_packed_file_whose_entry_is_overwritten_is_a_warning() {
+    let repository = Repository::with(&crate::comparison::HEALTHY);
+    repository.git(&["gc", "-q"]);
+    let mut packed = fs::read_dir(repository.path.join(".git/objects/pack")).unwrap().map(|it| it.unwrap().path());
+    let pack = packed.find(|path| path.extension().is_some_and(|it| it == "pack")).unwrap();
+    let (id, listed) = (
+        repository.git(&["rev-parse", "HEAD:README.md"]),
+        repository.git(&["verify-pack", "-v", pack.to_str().unwrap()]),
+    );
+    let entry = listed.lines().find(|line| line.starts_with(id.trim())).unwrap();
+    let offset: usize = entry.split_whitespace().nth(4).unwrap().parse().unwrap();
+    let mut bytes = fs::read(&pack).unwrap();
+    // No kind of object has the number 5.
+    bytes[offset] = 5 << 4;
+    fs::remove_file(&pack).unwrap();
+    fs::write(&pack, bytes).unwrap();
+    let warning = &repository.scan(&[])["warnings"][0];
+    assert!(warning["path"] == "README.md" && warning["message"].as_str().unwrap().contains("damaged"), "{warning}");
+}

@@ -129,7 +129,7 @@ impl Store for Library {
     }
 
     fn blob(&self, id: ObjectId) -> Result<Vec<u8>, String> {
-        if let Some(bytes) = self.objects.as_ref().and_then(|it| it.read(id)) {
+        if let Some(bytes) = self.objects.as_ref().map_or(Ok(None), |it| it.read(id)).map_err(|_| DAMAGED)? {
             return Ok(bytes);
         }
         let bytes = self.with(|repository| {

@@ -6,7 +6,7 @@ use gix_hash::Kind::Sha1;
 use gix_odb::loose;
 
 use super::ObjectId;
-use super::packs::Packs;
+use super::packs::{BrokenChain, Packs};
 use crate::snapshot::MAX_FILE_BYTES;
 
 pub(super) struct Objects {
@@ -23,15 +23,18 @@ impl Objects {
         Some(Self { packs: Packs::of(&folders), loose })
     }
 
-    /// `None` for any trouble, which libgit2 then names, and for what was packed since this was opened.
-    pub(super) fn read(&self, id: ObjectId) -> Option<Vec<u8>> {
-        let id = gix_hash::oid::try_from_bytes(id.as_bytes()).ok()?;
+    /// `None` for what was packed since this was opened, and for trouble that libgit2 can name. It crashes on the rest.
+    pub(super) fn read(&self, id: ObjectId) -> Result<Option<Vec<u8>>, BrokenChain> {
+        let Ok(id) = gix_hash::oid::try_from_bytes(id.as_bytes()) else { return Ok(None) };
         let read_loose = |store: &loose::Store| {
             let mut buffer = Vec::new();
             let data = store.try_find(id, &mut buffer).ok()??.data.as_ptr_range();
             // The object is all of the buffer in all but odd cases, and then needs no copy.
             (data == buffer.as_ptr_range()).then_some(buffer)
         };
-        self.packs.read(id).or_else(|| self.loose.iter().find_map(read_loose))
+        match self.packs.read(id) {
+            Ok(Some(bytes)) => Ok(Some(bytes)),
+            miss => self.loose.iter().find_map(read_loose).map_or(miss, |bytes| Ok(Some(bytes))),
+        }
     }
 }

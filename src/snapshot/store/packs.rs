@@ -18,7 +18,7 @@ use crate::snapshot::MAX_FILE_BYTES;
 
 const CACHE_BYTES: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
 
-/// Git writes no longer chain, and one that goes round in a circle must end somewhere.
+/// Git writes no chain that is longer than this, and one that goes round in a circle must end somewhere.
 const MAX_DELTAS: usize = 4095;
 
 /// The number of a pack, and an offset in it.
@@ -29,6 +29,10 @@ pub(super) struct Packs {
     all: Vec<Bundle>,
     bases: Mutex<CLruCache<Place, Arc<Vec<u8>>, RandomState, ByLength>>,
 }
+
+/// An index or a delta points at something that is no entry.
+#[derive(Debug)]
+pub(super) struct BrokenChain;
 
 struct ByLength;
 
@@ -49,26 +53,33 @@ impl Packs {
         Self { all, bases: Mutex::new(CLruCache::with_config(config)) }
     }
 
-    /// `None` where it is in no pack, is damaged or is too large.
-    pub(super) fn read(&self, id: &gix_hash::oid) -> Option<Vec<u8>> {
-        let (pack, mut offset) = self.all.iter().enumerate().find_map(|(pack, it)| Some((pack, offset_of(it, id)?)))?;
+    /// `None` where it is in no pack, is too large or does not inflate.
+    pub(super) fn read(&self, id: &gix_hash::oid) -> Result<Option<Vec<u8>>, BrokenChain> {
+        let found = self.all.iter().enumerate().find_map(|(pack, it)| Some((pack, offset_of(it, id)?)));
+        let Some((pack, mut offset)) = found else { return Ok(None) };
         let (bundle, mut deltas) = (&self.all[pack], Vec::new());
-        let mut object = loop {
+        let base = loop {
             if let Some(known) = self.bases.lock().get(&(pack, offset)) {
-                break Arc::clone(known);
+                break Some(Arc::clone(known));
             }
-            let entry = bundle.pack.entry(offset).ok().filter(|_| deltas.len() <= MAX_DELTAS)?;
-            offset = match entry.header {
-                Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance)?,
-                Header::RefDelta { base_id } => offset_of(bundle, &base_id)?,
-                _ => break Arc::new(inflate(bundle, &entry)?),
+            let entry = bundle.pack.entry(offset).ok().filter(|_| deltas.len() <= MAX_DELTAS).ok_or(BrokenChain)?;
+            let next = match entry.header {
+                Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance),
+                Header::RefDelta { base_id } => offset_of(bundle, &base_id),
+                _ => break inflate(bundle, &entry).map(Arc::new),
             };
+            offset = next.ok_or(BrokenChain)?;
             deltas.push((entry, offset));
         };
-        for (entry, base_offset) in deltas.into_iter().rev() {
-            let next = delta::apply(&object, &inflate(bundle, &entry)?)?;
+        Ok(base.and_then(|base| self.apply_all(pack, base, &deltas)))
+    }
+
+    /// Each delta comes with the offset of its base, and the last is applied first.
+    fn apply_all(&self, pack: usize, mut object: Arc<Vec<u8>>, deltas: &[(Entry, u64)]) -> Option<Vec<u8>> {
+        for (entry, base_offset) in deltas.iter().rev() {
+            let next = delta::apply(&object, &inflate(&self.all[pack], entry)?)?;
             // One that is larger than the cache is refused, and inflated again when it is needed.
-            _ = self.bases.lock().put_with_weight((pack, base_offset), object);
+            _ = self.bases.lock().put_with_weight((pack, *base_offset), object);
             object = Arc::new(next);
         }
         Some(Arc::unwrap_or_clone(object))
@@ -112,7 +123,7 @@ mod tests {
             let packs = Packs::of(&[objects]);
             for (id, text) in ids.iter().zip(&texts).rev().chain(ids.iter().zip(&texts)) {
                 let id = gix_hash::ObjectId::from_hex(id.as_bytes()).unwrap();
-                assert!(packs.read(&id).unwrap() == text.as_bytes(), "{flag}: {id}");
+                assert!(packs.read(&id).unwrap().unwrap() == text.as_bytes(), "{flag}: {id}");
             }
             assert!(packs.bases.lock().len() > 1, "{flag} made no chain");
         }
