@@ -28,8 +28,9 @@ fn is_product(facts: &Facts<'_>, path: &str) -> bool {
 }
 
 /// Answers that tests replay, as VCR and Polly.js keep them. They can outweigh all the code, and run nothing.
-fn is_recording(path: &str) -> bool {
+fn is_recording(facts: &Facts<'_>, path: &str) -> bool {
     matches!(paths::extension(path), "yml" | "yaml" | "json")
+        && layout::is_test(facts.catalog, path)
         && paths::directories(path).any(|it| any_wildcard(&["*cassettes", "recordings", "__recordings__"], it))
 }
 
@@ -42,7 +43,7 @@ fn automation_files<'a>(facts: &Facts<'a>) -> Vec<&'a str> {
             || (facts.catalog.stack_of_source(path).is_some() && !layout::is_code(facts.catalog, path));
         is_known
             && !layout::is_foreign(path)
-            && !is_recording(path)
+            && !is_recording(facts, path)
             && !crate::facts::docs::is_page(path)
             && !any_wildcard(&["*ignore", ".gitattributes", "CODEOWNERS", "*lock*", ".env*", ".readylint.toml"], name)
     };

@@ -73,6 +73,7 @@ fn an_answer_that_a_test_replays_runs_nothing() {
     let answer = "body: cp .env.example .env\n";
     assert!(applied(&fix(&bare_with(&[("test/cassettes/chat.yaml", answer)]), &[])).contains(&"env_vars_documented"));
     blocks("env_vars_documented", &[("test/steps.yaml", answer)], "no-tool-acts", "steps.yaml:1");
+    blocks("env_vars_documented", &[("services/recordings/steps.yaml", answer)], "no-tool-acts", "steps.yaml:1");
 }
 
 #[test]
