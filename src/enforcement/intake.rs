@@ -69,6 +69,7 @@ impl Intake {
         (!self.selection.is_given_paths || self.selection.is_whole()) && self.names.is_none() && !self.takes_few
     }
 
+    /// Whether `takes` holds for every file.
     pub(super) fn takes_all(&self) -> bool {
         self.selection.is_whole() && self.names.is_none() && !self.takes_few
     }

@@ -83,9 +83,9 @@ pub(crate) struct Detail {
     pub(crate) unlisted: Option<Unlisted>,
     /// The files that no blocking run takes in, where there is such a run.
     pub(crate) left_out: BTreeSet<String>,
-    /// The `filter` of each blocking run.
+    /// The `filter` of each blocking run of a tool over a part.
     pub(crate) filters: BTreeSet<Option<String>>,
-    /// Every run of it in CI or a hook. This and the rest are filled only at `Depth::Causes`.
+    /// Every run of it in CI or a hook. This and the rest can be relied on only at `Depth::Causes`.
     pub(crate) runs: Vec<Run>,
     /// The files that decide whether it covers the app, and that blocking runs take in.
     pub(crate) core_taken: usize,

@@ -56,7 +56,8 @@ pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, carriers: &Carriers<'a>, dep
     for (&(role, id, program), found) in &all {
         let spec = subject.facts.catalog.check(id);
         let question = Question { subject, role, id, spec, shares_tests: runners.len() > 1, depth };
-        let Some(mut check) = question.answer(found) else { continue };
+        let with_repeats = depth == Depth::Causes || question.reads_variables();
+        let Some(mut check) = question.answer(found, with_repeats) else { continue };
         if let Some(program) = program {
             check.id = format!("{id} {program}");
         }
@@ -71,8 +72,8 @@ pub(super) fn checks<'a>(subject: &Subject<'_, 'a>, carriers: &Carriers<'a>, dep
 }
 
 impl<'q, 'a> Question<'q, 'a> {
-    fn answer(&self, candidates: &'q [Candidate<'q, 'a>]) -> Option<Check> {
-        let mut judged = self.judge_all(candidates);
+    fn answer(&self, candidates: &'q [Candidate<'q, 'a>], with_repeats: bool) -> Option<Check> {
+        let mut judged = self.judge_all(candidates, with_repeats);
         let has_runs = !judged.is_empty();
         let mut unlisted = self.why_unlisted(&judged).filter(|_| has_runs);
         let bars_of =
@@ -88,6 +89,10 @@ impl<'q, 'a> Question<'q, 'a> {
         }
         let covering = self.covering(&judged);
         let best = covering.or_else(|| judged.iter().rev().max_by_key(|it| it.strength))?;
+        // A stronger run that takes in too little may be repeated at this strength, and then its bars count.
+        if !with_repeats && judged.iter().any(|it| it.strength > best.strength) {
+            return self.answer(candidates, true);
+        }
         let mut check =
             Check::new(self.role, self.id, self.name(best.candidate), Some(self.subject.part), self.run(best));
         check.detail.unlisted = if covering.is_none() { Some(Unlisted::Uncovered) } else { unlisted };
@@ -136,10 +141,9 @@ impl<'q, 'a> Question<'q, 'a> {
         self.spec.is_some_and(|spec| bars::read_variables(self.subject.facts, spec))
     }
 
-    /// Leaves out the runs that can add nothing to those before them.
-    fn judge_all(&self, candidates: &'q [Candidate<'q, 'a>]) -> Vec<Judged<'q, 'a>> {
+    /// Unless it is `with_repeats`, a command is judged only until it is as strong as it can be.
+    fn judge_all(&self, candidates: &'q [Candidate<'q, 'a>], with_repeats: bool) -> Vec<Judged<'q, 'a>> {
         let (mut judged, mut commands, mut is_settled) = (Vec::new(), HashMap::default(), false);
-        let repeats_matter = self.depth == Depth::Causes || self.reads_variables();
         for candidate in candidates {
             let is_only_written = !matches!(
                 self.subject.facts.graph().origin(candidate.command),
@@ -152,7 +156,7 @@ impl<'q, 'a> Question<'q, 'a> {
             let key = (candidate.command.command_id(), candidate.tool.map(|tool| &tool.id));
             let Some(command) = commands.entry(key).or_insert_with(|| self.command(candidate)) else { continue };
             let at_most = if is_only_written { Strength::Declared } else { Strength::Blocking };
-            if repeats_matter || command.best < Some(at_most) {
+            if with_repeats || command.best < Some(at_most) {
                 let run = self.judge(candidate, command);
                 command.best = command.best.max(run.strength);
                 is_settled |= run.strength.is_some() && run.intake.is_default();

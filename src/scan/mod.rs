@@ -27,7 +27,7 @@ use crate::support::freeing::discard;
 pub(crate) fn scan(snapshot: &dyn Snapshot, built_in: &Catalog, name: &str, as_of: Date) -> Result<(Report, Rules)> {
     let rules = Rules::of(snapshot, built_in)?;
     let scanner = Scanner { name, as_of, checker: None };
-    Ok((scanner.scan_to(Depth::Explanation, &Touched::default(), snapshot, &rules)?, rules))
+    Ok((scanner.scan_to(Depth::Explanation, snapshot, &rules)?, rules))
 }
 
 /// What all the scans of one run share.
@@ -41,15 +41,21 @@ pub(crate) struct Scanner<'s> {
 
 impl Scanner<'_> {
     pub(crate) fn scan(self, snapshot: &dyn Snapshot, rules: &Rules) -> Result<Report> {
-        self.scan_to(Depth::Report, &Touched::default(), snapshot, rules)
+        self.scan_to(Depth::Report, snapshot, rules)
     }
 
-    fn scan_to(self, depth: Depth, touched: &Touched, snapshot: &dyn Snapshot, rules: &Rules) -> Result<Report> {
-        // Facts of their own, so that what the checks read adds no warning to the report.
-        let observed = self.checker.map(|checker| checker.run(&rules.facts(snapshot), &[])).transpose()?;
-        let (facts, errors) = (rules.facts(snapshot), observed.as_ref().map_or(&[][..], |it| &it.collection_errors));
-        let mut report = self.judge_in_turn(&facts, errors, (depth, touched), false);
+    fn scan_to(self, depth: Depth, snapshot: &dyn Snapshot, rules: &Rules) -> Result<Report> {
+        let facts = rules.facts(snapshot);
+        let report = self.run_and_judge(&facts, rules, (depth, &Touched::default()));
         discard(facts);
+        report
+    }
+
+    fn run_and_judge(self, facts: &Facts<'_>, rules: &Rules, extent: (Depth, &Touched)) -> Result<Report> {
+        // Facts of their own, so that what the checks read adds no warning to the report.
+        let observed = self.checker.map(|checker| checker.run(&rules.facts(facts.tree.snapshot()), &[])).transpose()?;
+        let errors = observed.as_ref().map_or(&[][..], |it| &it.collection_errors);
+        let mut report = self.judge_in_turn(facts, errors, extent, false);
         (report.run_checks, report.checks) = (observed.is_some(), observed.map(|it| it.checks));
         Ok(report)
     }

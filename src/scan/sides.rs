@@ -36,8 +36,9 @@ impl<'s> Sides<'s> {
         if scanner.checker.is_some() {
             // Two test runs at once would fight over ports and caches.
             let scan = |side| {
-                let report = scanner.scan_to(Depth::Comparison, touched, side, rules)?;
-                anyhow::Ok(Side { facts: rules.facts(side), report })
+                let facts = rules.facts(side);
+                let report = scanner.run_and_judge(&facts, rules, (Depth::Comparison, touched))?;
+                anyhow::Ok(Side { facts, report })
             };
             return Ok(self.with_causes(scan(self.base)?, scan(self.head)?));
         }
@@ -53,7 +54,7 @@ impl<'s> Sides<'s> {
         let mut after = judge(rules.watched_facts(self.head, watch), Depth::Report, false);
         if !after.facts.tree.watch.has_seen_an_edit() {
             discard(after.facts);
-            return Ok((self.while_dormant(&after.report), after.report));
+            return Ok((self.dormant_base(&after.report), after.report));
         }
         let (before, inventory) =
             rayon::join(|| in_full(self.base, false), || enforcement::inventory(&after.facts, Depth::Comparison));
@@ -69,8 +70,8 @@ impl<'s> Sides<'s> {
         Watch::between(self.base, self.head).filter(|watch| watch.edited().all(is_code))
     }
 
-    /// Old instructions pass while a repository is dormant, so the commit that ends this differs from its base.
-    fn while_dormant(self, after: &Report) -> Option<Report> {
+    /// The base's report, where the commit ends a dormancy. Old instructions passed until then, and all else is the same.
+    fn dormant_base(self, after: &Report) -> Option<Report> {
         let as_of = self.scanner.as_of;
         self.head
             .commit()
@@ -86,7 +87,11 @@ impl<'s> Sides<'s> {
         let units = compare::units_in_doubt(&before.report, &after.report, &self.rules.catalog, self.edits);
         let units: BTreeSet<_> = units.iter().map(|(app, stack)| (app.as_deref(), stack.as_deref())).collect();
         if !units.is_empty() {
-            let add = |side: &mut Side<'s>| side.report.inventory = Some(enforcement::with_causes(&side.facts, &units));
+            let add = |Side { facts, report }: &mut Side<'s>| {
+                report.inventory = Some(enforcement::with_causes(facts, &units));
+                // That read more files, and one that cannot be read may have taken the check's work over.
+                (report.warnings, report.unread) = (facts.tree.warnings(), rubric::unread::list(facts));
+            };
             rayon::join(|| add(&mut before), || add(&mut after));
         }
         discard((before.facts, after.facts));

@@ -428,3 +428,19 @@ fn a_muted_finding_is_no_alert() {
         assert!(names_it(&[]) && !names_it(&[(".readylint.toml", mute)]), "{format}");
     }
 }
+
+#[test]
+fn a_weakened_check_has_its_included_settings_read() {
+    let workflow = "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - run: npx jest\n";
+    let repository = Repository::with(&[
+        ("package.json", "{ \"name\": \"till\", \"devDependencies\": { \"jest\": \"29.7.0\" } }\n"),
+        ("jest.config.js", "import shared from './shared.json'\nexport default { ...shared }\n"),
+        ("shared.json", "{}\n"),
+        ("src/total.js", "export const total = 1\n"),
+        ("src/total.test.js", "test('total', () => {})\n"),
+        (CI, workflow),
+    ]);
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 3\n";
+    repository.change(&[("shared.json", pointer), (CI, &workflow.replace("npx jest", "npx jest || true"))]);
+    assert_eq!(compared(&repository)["warnings"][0]["path"], "shared.json");
+}
