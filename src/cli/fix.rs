@@ -87,7 +87,9 @@ impl Job<'_> {
             }
             None => {}
         }
-        Ok(Fixed { report, gates: rules.config.gates, refusals })
+        let gates = rules.config.gates.clone();
+        crate::support::freeing::discard(rules);
+        Ok(Fixed { report, gates, refusals })
     }
 }
 

@@ -36,6 +36,7 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
     let policy = &Policy::read(asked.policy.as_deref())?;
     let checker = arguments.run_checks.then(|| checker(path, arguments.check_timeout)).transpose()?;
     let (fixing, checker) = (&arguments.fixing, checker.as_ref());
+    freeing::leave_to_the_exit();
     let Fixed { mut report, gates: configured, refusals } = if fixing.fix {
         anyhow::ensure!(
             fixing.dry_run || matches!(selection, Selection::Head),
@@ -51,7 +52,6 @@ pub(super) fn run(arguments: &ScanArguments) -> Result<bool> {
         };
         Job { path, selection, as_of, checker, policy, request, open_prs: fixing.open_prs, access: None }.run()?
     } else {
-        freeing::leave_to_the_exit();
         let (report, gates) = score(path, selection, arguments.base.as_deref(), as_of, checker, policy)?;
         Fixed { report, gates, refusals: Vec::new() }
     };

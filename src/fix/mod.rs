@@ -28,6 +28,7 @@ use crate::report::fixes::{Branch, Status};
 use crate::report::{Focus, Report};
 use crate::scan::{Rules, Scanner};
 use crate::snapshot::{Selection, Snapshot, Target};
+use crate::support::freeing::discard;
 use bundle::{Baseline, Bundle, Order};
 use drafts::Ground;
 use extras::Extra;
@@ -139,7 +140,7 @@ impl Fixer<'_> {
             scanner: self.scanner,
             rules: self.rules,
             forge: &Repository::forge(self.repository),
-            local_rule: &|path| self.repository?.rule_ignoring(path),
+            local_rules: &|paths| self.repository.map(|it| it.rules_ignoring(paths)).unwrap_or_default(),
             collection_errors,
         };
         let groups = Group::ALL.into_iter().filter(|group| self.request.group.is_none_or(|only| only == *group));
@@ -175,6 +176,7 @@ impl Fixer<'_> {
         // The gate keeps all the rest from being lost again, and a diff is less work than a checklist.
         proposals[extras..]
             .sort_by_key(|it| (it.diff.is_none(), it.id != "instructions_validated_in_ci", gain(&it.id)));
+        discard(base_facts);
         let mut report = base.report;
         report.shows_diffs = destination.is_err();
         report.notes.extend(progress.notes);

@@ -1,5 +1,6 @@
 //! The user's clone: whether it may be written to, its branches, and its remote.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
@@ -96,13 +97,17 @@ impl Repository {
         Ok(())
     }
 
-    /// A rule in `.git/info/exclude` or in the user's own list.
-    pub(super) fn rule_ignoring(&self, path: &str) -> Option<String> {
-        let found = self
-            .git
-            .given(&["check-ignore", "--verbose", "--no-index", "-z", "--stdin"], format!("./{path}\0").as_bytes())
-            .ok()?;
-        found.split('\0').nth(2).filter(|rule| !rule.starts_with('!')).map(|rule| format!("`{rule}` in this clone"))
+    /// By each ignored path, its rule. That may stand in `.git/info/exclude` or in the user's own list.
+    pub(super) fn rules_ignoring(&self, paths: &[&str]) -> BTreeMap<String, String> {
+        let asked: String = paths.iter().flat_map(|path| ["./", path, "\0"]).collect();
+        // It fails where none is ignored.
+        let found = self.git.given(&["check-ignore", "--verbose", "--no-index", "-z", "--stdin"], asked.as_bytes());
+        let found = found.unwrap_or_default();
+        let fields: Vec<&str> = found.split('\0').collect();
+        let ignoring = fields.as_chunks().0.iter().filter(|[_list, _line, rule, _path]| !rule.starts_with('!'));
+        ignoring
+            .filter_map(|[_, _, rule, path]| Some((path.strip_prefix("./")?.to_owned(), (*rule).to_owned())))
+            .collect()
     }
 
     /// What somebody is doing with a branch in any work tree. Moving it would pull it from under them.
@@ -161,5 +166,22 @@ impl Repository {
         } else {
             git.run(&["update-ref", "HEAD", to, from]).map(drop)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_ignored_path_has_its_own_rule() {
+        let folder = tempfile::tempdir().unwrap();
+        let repository = Repository { git: Git::at(folder.path()), has_work_tree: true };
+        repository.git.run(&["init", "--quiet"]).unwrap();
+        std::fs::create_dir_all(folder.path().join(".git/info")).unwrap();
+        std::fs::write(folder.path().join(".git/info/exclude"), "*.till\n!/api/*.till\n/docs/\n").unwrap();
+        let rules = repository.rules_ignoring(&["api/a.till", "docs/a b.md", "kept.md", "web/a.till"]);
+        let rules: Vec<(&str, &str)> = rules.iter().map(|(path, rule)| (path.as_str(), rule.as_str())).collect();
+        assert_eq!(rules, [("docs/a b.md", "/docs/"), ("web/a.till", "*.till")]);
     }
 }

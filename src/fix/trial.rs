@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::drafts::{self, Draft, Forge, Ground, NewCheck};
 use super::patch::{File, Patch};
-use super::safety::{Candidate, selects_runtime, warnings_are_errors};
+use super::safety::{Candidate, LocalRules, selects_runtime, warnings_are_errors};
 use crate::catalog::{FixClass, Signal};
 use crate::compare;
 use crate::facts::Facts;
@@ -24,7 +24,7 @@ pub(super) struct Bench<'b> {
     pub(super) rules: &'b Rules,
     pub(super) focus: &'b Focus,
     pub(super) forge: &'b Forge,
-    pub(super) local_rule: &'b (dyn Fn(&str) -> Option<String> + Sync),
+    pub(super) local_rules: LocalRules<'b>,
     /// What `--run-checks` saw at the base, which no draft mends.
     pub(super) collection_errors: &'b [CollectionError],
 }
@@ -109,10 +109,10 @@ impl Bench<'_> {
         let after = self.judge_patched(ground, &draft.patch, &facts);
         let has_same_apps =
             before.apps.iter().map(|it| (&it.path, &it.stacks)).eq(after.apps.iter().map(|it| (&it.path, &it.stacks)));
-        let (searches, local_rule) = (&ground.searches, self.local_rule);
+        let (searches, local_rules) = (&ground.searches, self.local_rules);
         let ground_facts = ground.facts;
         // The facts are freed there too, which takes about as long as the comparison.
-        let test = move || Candidate { draft, before: ground_facts, searches, after: &facts, local_rule }.test();
+        let test = move || Candidate { draft, before: ground_facts, searches, after: &facts, local_rules }.test();
         let (safe_test, changes) = rayon::join(test, || compare::changes(before, &after, &self.rules.catalog, None));
         let is_sound = has_same_apps
             && changes.iter().all(|it| it.kind > ChangeKind::Loosened)

@@ -6,6 +6,9 @@ mod strictness;
 pub(super) use readers::Searches;
 pub(super) use strictness::warnings_are_errors;
 
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+
 use super::drafts::{Draft, NewCheck};
 use super::patch::File;
 use crate::catalog::Role;
@@ -26,9 +29,11 @@ pub(super) struct Candidate<'c, 'a, 'b> {
     pub(super) before: &'c Facts<'a>,
     pub(super) searches: &'c Searches<'a>,
     pub(super) after: &'c Facts<'b>,
-    /// The rule of this clone or this user, not committed, that ignores a path.
-    pub(super) local_rule: &'c (dyn Fn(&str) -> Option<String> + Sync),
+    pub(super) local_rules: LocalRules<'c>,
 }
+
+/// For each of some paths that a rule of this clone or this user ignores, that rule. None of them is committed.
+pub(super) type LocalRules<'r> = &'r (dyn Fn(&[&str]) -> BTreeMap<String, String> + Sync);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -67,11 +72,7 @@ impl Candidate<'_, '_, '_> {
             "no script, task or CI step names it or runs it by a glob"
         };
         vec![
-            condition(
-                Part::NewFile,
-                files().find_map(|(path, file)| self.is_not_new(path, file)),
-                "the path is free and not ignored",
-            ),
+            condition(Part::NewFile, self.is_not_new(), "the path is free and not ignored"),
             condition(Part::Advisory, self.can_fail_a_build(), unchecked),
             condition(
                 Part::NoRuntimeChange,
@@ -82,13 +83,18 @@ impl Candidate<'_, '_, '_> {
         ]
     }
 
-    fn is_not_new(&self, path: &str, file: &File) -> Option<String> {
-        if file.before.is_some() {
-            return Some(format!("it edits {path}"));
-        }
-        let committed = self.before.rule_ignoring(path).map(|(list, rule)| format!("`{rule}` in {list}"));
-        let rule = committed.or_else(|| (self.local_rule)(path))?;
-        Some(format!("{path} is ignored by {rule}, so adding it is the maintainer's decision"))
+    fn is_not_new(&self) -> Option<String> {
+        let files = &self.draft.patch.files;
+        // Git is asked once, since a draft can have a file for each of hundreds of apps.
+        let local = LazyCell::new(|| (self.local_rules)(&Vec::from_iter(files.keys().map(String::as_str))));
+        files.iter().find_map(|(path, file)| {
+            if file.before.is_some() {
+                return Some(format!("it edits {path}"));
+            }
+            let committed = self.before.rule_ignoring(path).map(|(list, rule)| format!("`{rule}` in {list}"));
+            let rule = committed.or_else(|| Some(format!("`{}` in this clone", local.get(path)?)))?;
+            Some(format!("{path} is ignored by {rule}, so adding it is the maintainer's decision"))
+        })
     }
 
     fn can_fail_a_build(&self) -> Option<String> {

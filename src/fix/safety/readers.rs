@@ -44,6 +44,8 @@ fn automation_files<'a>(facts: &Facts<'a>) -> Vec<&'a str> {
         is_known
             && !layout::is_foreign(path)
             && !is_recording(facts, path)
+            // Rush and beachball keep each package's changelog in this form too.
+            && name != "CHANGELOG.json"
             && !crate::facts::docs::is_page(path)
             && !any_wildcard(&["*ignore", ".gitattributes", "CODEOWNERS", "*lock*", ".env*", ".readylint.toml"], name)
     };

@@ -69,7 +69,10 @@ fn a_vendored_bundle_reads_nothing_of_this_repository() {
 }
 
 #[test]
-fn an_answer_that_a_test_replays_runs_nothing() {
+fn a_changelog_and_an_answer_that_a_test_replays_run_nothing() {
+    let entry = "{ \"comment\": \"Document PORT in .env.example\" }\n";
+    assert!(applied(&fix(&bare_with(&[("CHANGELOG.json", entry)]), &[])).contains(&"env_vars_documented"));
+    blocks("env_vars_documented", &[("tasks.json", entry)], "no-tool-acts", "tasks.json:1");
     let answer = "body: cp .env.example .env\n";
     assert!(applied(&fix(&bare_with(&[("test/cassettes/chat.yaml", answer)]), &[])).contains(&"env_vars_documented"));
     blocks("env_vars_documented", &[("test/steps.yaml", answer)], "no-tool-acts", "steps.yaml:1");
