@@ -64,19 +64,23 @@ impl Intake {
         Some(())
     }
 
+    fn is_unfiltered(&self) -> bool {
+        self.names.is_none() && !self.takes_few
+    }
+
     /// Whether it takes in what its tool does when it is given no paths.
     pub(super) fn is_default(&self) -> bool {
-        (!self.selection.is_given_paths || self.selection.is_whole()) && self.names.is_none() && !self.takes_few
+        (!self.selection.is_given_paths || self.selection.is_whole()) && self.is_unfiltered()
     }
 
     /// Whether `takes` holds for every file.
     pub(super) fn takes_all(&self) -> bool {
-        self.selection.is_whole() && self.names.is_none() && !self.takes_few
+        self.selection.is_whole() && self.is_unfiltered()
     }
 
     pub(super) fn surely_covers(&self) -> bool {
         let has_all_paths = self.selection.is_whole() || self.selection.follows_imports;
-        self.is_beyond_files || (has_all_paths && self.names.is_none() && !self.takes_few)
+        self.is_beyond_files || (has_all_paths && self.is_unfiltered())
     }
 
     /// Filters on tests aside.
