@@ -7,6 +7,7 @@ use rayon::Scope;
 use rayon::prelude::*;
 
 use super::shared::File;
+use super::test_files::is_dotnet;
 use super::{Facts, docs, layout, variables};
 use crate::parse::Format;
 use crate::snapshot::Kind;
@@ -53,6 +54,9 @@ impl<'a> Facts<'a> {
     pub(crate) fn build_what_a_whole_scan_needs(&self) {
         rayon::join(|| self.graph(), || self.dependencies_in(""));
         rayon::join(|| self.runs_by_directory(), || self.written_floors());
+        if self.apps().parts().any(is_dotnet) {
+            self.dotnet_tests_by_app();
+        }
     }
 
     /// The sources; the tests, where those may check instructions; and the docs, where the sources read variables.
@@ -76,9 +80,9 @@ impl<'a> Facts<'a> {
             // Docs are searched only for variables.
             let entries = snapshot.entries().par_iter().enumerate();
             if has_reads.into_inner() {
-                let pages = entries.filter(|(_, it)| it.kind == Kind::File && docs::may_document(&it.path));
+                let pages = entries.filter(|(_, it)| it.kind == Kind::File && docs::search::may_document(&it.path));
                 let pages = pages.map(|(index, _)| File { snapshot, index });
-                pages.for_each(|file| _ = shared.shown_texts.start(file, || docs::shown_text(shared, file)));
+                pages.for_each(|file| shared.doc_pages.read_ahead(shared, file));
             }
         });
     }

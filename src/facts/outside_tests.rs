@@ -86,6 +86,10 @@ impl<'a> Projects<'a> {
                 None => (0..=names.all.len()).collect(),
             }
         };
+        // Threads that need the same batch then share its files, and do not wait for each other at each one.
+        for file in self.tree.all_stored(tests) {
+            names.mentioned.start(file, || self.tree.shared.text(file).map(|text| Some(mentioned(&text?))));
+        }
         let mut index: HashMap<String, Vec<usize>> = HashMap::default();
         for (at, &test) in tests.iter().enumerate() {
             for pattern in self.tree.ask_once(test, &names.mentioned, mentioned).unwrap_or_default() {

@@ -9,6 +9,23 @@ use crate::parse::text::{line_at, numbered};
 use crate::pattern::{Regex, any_wildcard, regex};
 use crate::support::paths;
 
+/// Each family of services: the purposes that it can serve, and the words by which it is known.
+pub(crate) const FAMILIES: [(&[&str], &[&str]); 13] = [
+    (&["database"], &["postgres", "postgresql", "pg", "pgsql", "postgis", "pgvector", "timescaledb"]),
+    (&["database"], &["mysql", "mysql2", "mariadb", "trilogy"]),
+    (&["database"], &["sqlserver", "mssql", "sqlsrv", "sql server"]),
+    (&["database"], &["mongo", "mongodb"]),
+    (&["cache", "queue"], &["redis", "valkey", "keydb", "dragonfly", "sidekiq", "resque"]),
+    (&["cache"], &["memcached", "memcache", "mem"]),
+    (&["queue"], &["rabbitmq", "amqp", "rabbit"]),
+    (&["queue"], &["kafka", "redpanda"]),
+    (&["mail"], &["smtp", "mailpit", "mailhog", "maildev", "mailcatcher", "smtp4dev"]),
+    (&["storage"], &["s3", "minio", "localstack", "azurite", "seaweedfs"]),
+    (&[], &["elasticsearch", "opensearch", "elastic"]),
+    (&[], &["meilisearch", "meili"]),
+    (&[], &["clickhouse"]),
+];
+
 pub(crate) struct Driver {
     /// `database`, `cache`, `queue`, `mail` or `storage`.
     pub(crate) purpose: &'static str,

@@ -7,7 +7,10 @@ use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
 use super::docs::Content;
+use super::docs::search::Pages;
+use super::graph::ScriptCaches;
 use super::outside_tests::{Import, Names};
+use super::references::Reference;
 use super::variables::FileUse;
 use super::{Memo, long_lockfiles};
 use crate::catalog::is_lockfile;
@@ -29,10 +32,12 @@ pub(crate) struct Shared {
     pub(super) variables: ByFile<Read<Arc<FileUse>>>,
     pub(super) code: ByFile<Arc<str>>,
     pub(super) pages: ByFile<Arc<Content>>,
-    pub(super) shown_texts: ByFile<Read<Arc<str>>>,
+    pub(super) doc_pages: Pages,
+    pub(super) references: ByFile<Arc<[Reference]>>,
     pub(super) imports: ByFile<Read<Arc<[Import]>>>,
     pub(super) import_names: Memo<BTreeSet<String>, Arc<Names>>,
     scripts: Mutex<HashMap<Box<str>, Arc<shell::Script>>>,
+    pub(super) of_scripts: ScriptCaches,
 }
 
 /// One file of one snapshot.
@@ -96,7 +101,16 @@ impl<V: Clone> ByFile<V> {
         cell
     }
 
-    fn keep(&mut self, blobs: &HashSet<ObjectId>) {
+    /// Whether a thread has begun to compute its value.
+    pub(super) fn has(&self, file: File<'_>) -> bool {
+        self.0.lock().contains_key(&file.key())
+    }
+
+    pub(super) fn values(&mut self) -> impl Iterator<Item = &V> {
+        self.0.get_mut().values().filter_map(|cell| cell.get())
+    }
+
+    pub(super) fn keep(&mut self, blobs: &HashSet<ObjectId>) {
         self.0.get_mut().retain(|(id, _), _| id.is_some_and(|id| blobs.contains(&id)));
     }
 
@@ -116,12 +130,14 @@ impl Shared {
         self.variables.keep(&kept);
         self.code.keep(&kept);
         self.pages.keep(&kept);
-        self.shown_texts.keep(&kept);
+        self.doc_pages.keep(&kept);
+        self.references.keep(&kept);
         self.imports.keep(&kept);
         self.import_names = Memo::default();
         // These are known by their text, and not by a file.
         if self.scripts.get_mut().len() > MAX_SCRIPTS {
             self.scripts.get_mut().clear();
+            self.of_scripts = ScriptCaches::default();
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::apps::{App, Part};
 use super::builds::PROJECT_FILES;
@@ -114,12 +115,12 @@ impl<'a> Projects<'a> {
     }
 
     /// The directories of the .NET projects that use a test framework.
-    pub(crate) fn dotnet_test_directories(&self) -> Vec<&'a str> {
+    fn dotnet_test_directories(&self) -> Vec<&'a str> {
         let framework = regex!(r#"(?i)(?:Include|Sdk)="(?:xunit|nunit|mstest|tunit|expecto)(?:\.[\w.]+)?["/]"#);
         let is_project = |path: &&&str| {
             path.ends_with("proj") && any_wildcard(&PROJECT_FILES, paths::name(path)) && !layout::is_foreign(path)
         };
-        let dirs = self.tree.files().iter().filter(is_project).map(|path| paths::parent(path));
+        let dirs: Vec<_> = self.tree.files().iter().filter(is_project).map(|path| paths::parent(path)).collect();
         let is_test = |dir: &&'a str| {
             // Shared props often add the framework under a condition on the project's name.
             let is_named = dir.to_ascii_lowercase().contains("test") || dir.to_ascii_lowercase().contains("spec");
@@ -127,15 +128,11 @@ impl<'a> Projects<'a> {
                 .iter()
                 .any(|file| (is_named || file.path.ends_with("proj")) && framework.is_match(&file.text))
         };
-        dirs.filter(is_test).collect()
+        dirs.into_par_iter().filter(is_test).collect()
     }
 
-    /// The test projects that reference the part directly or lie in it, each with the place that says so.
-    pub(crate) fn dotnet_test_projects(&self, part: &Part<'a>) -> Vec<(&'a str, Link)> {
-        let Some(own) = self.tree.first(part.roots[0], &PROJECT_FILES).filter(|_| is_dotnet(part)) else {
-            return Vec::new();
-        };
-        let by_app = self.dotnet_tests.get_or_init(|| {
+    pub(super) fn dotnet_tests_by_app(&self) -> &HashMap<&'a str, Vec<&'a str>> {
+        self.dotnet_tests.get_or_init(|| {
             let mut by_app: HashMap<&str, Vec<&str>> = HashMap::default();
             for dir in self.dotnet_test_directories() {
                 let referenced =
@@ -145,13 +142,20 @@ impl<'a> Projects<'a> {
                 apps.into_iter().for_each(|app| by_app.entry(app).or_default().push(dir));
             }
             by_app
-        });
+        })
+    }
+
+    /// The test projects that reference the part directly or lie in it, each with the place that says so.
+    pub(crate) fn dotnet_test_projects(&self, part: &Part<'a>) -> Vec<(&'a str, Link)> {
+        let Some(own) = self.tree.first(part.roots[0], &PROJECT_FILES).filter(|_| is_dotnet(part)) else {
+            return Vec::new();
+        };
         let reference = |dir: &'a str| {
             let project = self.tree.first(dir, &PROJECT_FILES)?;
             let code = self.code(project);
             let at = code.find(paths::name(own)).unwrap_or_default();
             Some((dir, Link::new(project, line_at(&code, at), line_around(&code, at))))
         };
-        by_app.get(part.app).into_iter().flatten().copied().filter_map(reference).collect()
+        self.dotnet_tests_by_app().get(part.app).into_iter().flatten().copied().filter_map(reference).collect()
     }
 }

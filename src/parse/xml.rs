@@ -50,8 +50,9 @@ fn refuse_deep_nesting(text: &str) -> Result<(), ParseError> {
 fn convert(element: roxmltree::Node<'_, '_>, lines: &LineIndex) -> Node {
     let line = lines.line(element.range().start);
     let scalar = |text: &str| Node::new(line, Value::Text(text.trim().to_owned()));
-    let mut entries: Vec<_> = element.attributes().map(|it| (format!("@{}", it.name()), scalar(it.value()))).collect();
     let children = element.children().filter(roxmltree::Node::is_element);
+    let mut entries = Vec::with_capacity(element.attributes().len() + children.clone().count());
+    entries.extend(element.attributes().map(|it| (format!("@{}", it.name()), scalar(it.value()))));
     entries.extend(children.map(|child| (child.tag_name().name().to_owned(), convert(child, lines))));
     let text: String = element.children().filter(roxmltree::Node::is_text).filter_map(|it| it.text()).collect();
     if entries.is_empty() {

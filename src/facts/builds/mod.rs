@@ -63,7 +63,7 @@ impl<'a> Projects<'a> {
     }
 
     /// Where a pattern first matches. Hundreds of modules can share one build logic, which is so searched once.
-    fn start_in(&self, file: &BuildFile<'a>, pattern: &Regex) -> Option<usize> {
+    pub(super) fn start_in(&self, file: &BuildFile<'a>, pattern: &Regex) -> Option<usize> {
         let key = (file.key(), std::ptr::from_ref(pattern).addr());
         self.build_matches.get(key, || Some(pattern.find(&file.text)?.start()))
     }

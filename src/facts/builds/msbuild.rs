@@ -13,13 +13,16 @@ use crate::support::paths;
 
 pub(crate) const PROJECT_FILES: [&str; 3] = ["*.csproj", "*.fsproj", "*.vbproj"];
 
+/// Names with their values, in the order in which a project sets them.
+type Properties = Vec<(String, String)>;
+
 #[derive(Default)]
 pub(in crate::facts) struct Caches<'a> {
     imports: Memo<String, Arc<[&'a str]>>,
     /// The properties that each file reads, in lower case.
     uses: Memo<&'a str, Arc<HashSet<String>>>,
-    /// By the file, and the project whose properties are filled in.
-    texts: Memo<(&'a str, Option<&'a str>), Arc<str>>,
+    /// By the file, and the properties that it reads and the project sets.
+    texts: Memo<(&'a str, Properties), Arc<str>>,
     named_projects: Memo<&'a str, Vec<&'a str>>,
 }
 
@@ -86,17 +89,17 @@ impl<'a> Projects<'a> {
         let project = self.tree.first(dir, &PROJECT_FILES).map(|path| (path, self.tree.data(path)));
         let Some((project, data)) = project else { return Vec::new() };
         let groups = data.select("PropertyGroup");
-        let set: Vec<&str> = groups.iter().flat_map(|it| it.entries()).map(|(name, _)| name.as_str()).collect();
+        let set: Properties =
+            groups.iter().flat_map(|it| it.entries()).map(|(name, it)| (name.clone(), it.str().to_owned())).collect();
         let effective = |path: &'a str| {
             let used = self.msbuild.uses.get(path, || {
                 let code = self.code(path);
                 Arc::new(property_uses().captures_iter(&code).map(|it| it[1].to_ascii_lowercase()).collect())
             });
-            // An import is the same for all projects that set none of its properties.
-            let is_own = set.iter().any(|name| used.contains(&name.to_ascii_lowercase()));
-            let text = self.msbuild.texts.get((path, is_own.then_some(project)), || {
-                let code =
-                    if is_own { self.with_properties(project, &self.code(path)).into() } else { self.code(path) };
+            // An import is the same for all projects that set its properties alike.
+            let overrides = set.iter().filter(|(name, _)| used.contains(&name.to_ascii_lowercase())).cloned().collect();
+            let text = self.msbuild.texts.get((path, overrides), || {
+                let code = self.with_properties(project, &self.code(path));
                 let unused = regex!(r"<PackageVersion\b[^>]*>|<PackageReference\s+(?:Update|Remove)=[^>]*>");
                 blank(&code, unused.find_iter(&code).map(|found| found.range())).into()
             });

@@ -8,13 +8,13 @@ pub(crate) mod front_matter;
 pub(crate) mod layout_maps;
 mod markdown;
 mod plain;
+pub(super) mod search;
 mod sentences;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use crate::parse::text::LineIndex;
@@ -24,11 +24,9 @@ pub(crate) use commands::{DocCommand, is_quoted_as_wrong};
 pub(crate) use document::{Content, Document, Section, Snippet};
 pub(crate) use sentences::{Sentence, names_another_repository};
 
-use super::shared::{File, Read, Shared};
 use super::{Declarations, layout};
-use crate::evidence::Link;
-use crate::parse::text::{line_at, numbered};
-use crate::pattern::{any_wildcard, regex, wildcard, word_offsets};
+use crate::parse::text::numbered;
+use crate::pattern::{any_wildcard, regex, wildcard};
 use crate::support::paths;
 
 const INSTRUCTION_FILES: [&str; 12] = [
@@ -87,16 +85,6 @@ fn is_changelog(path: &str) -> bool {
         r"(?i)(?:^|/)\.?(?:change[-_]?(?:logs?|sets?|s)|history|news|release[-_ ]?notes?|releases|whats[-_]?new)(?:$|[/._-])"
     );
     changelog.is_match(path)
-}
-
-/// Whether a file is a page or a manual of this repository, and no changelog or test data.
-pub(super) fn may_document(path: &str) -> bool {
-    let is_section = matches!(paths::extension(path.strip_suffix(".in").unwrap_or(path)).as_bytes(), [b'1'..=b'8']);
-    let is_manual = is_section || matches!(paths::extension(path), "pod" | "texi" | "org" | "ronn");
-    let is_text = || paths::extension(path) == "txt" && path.contains('/') && !path.starts_with("doc");
-    let is_test_data =
-        || paths::directories(path).any(|it| any_wildcard(&["testdata", "*fixtures*", "*snapshots*"], it));
-    (is_page(path) || is_manual) && !is_text() && !is_changelog(path) && !layout::is_vendored(path) && !is_test_data()
 }
 
 impl<'a> Declarations<'a> {
@@ -296,42 +284,6 @@ impl<'a> Declarations<'a> {
         let linked = self.pages_named_in(page, false);
         self.docs().contributor.iter().filter(|it| linked.iter().any(|(_, path)| *path == it.path)).cloned().collect()
     }
-
-    /// The first place in any doc where `word` stands whole.
-    pub(crate) fn doc_naming(&self, word: &str) -> Option<Link> {
-        // One pass over every word costs about as much as this many searches.
-        const SEARCHES_PER_PASS: usize = 150;
-        let (docs, variables) = (self.all_doc_texts(), self.variables());
-        let found = if variables.read.len() > SEARCHES_PER_PASS && variables.read.contains_key(word) {
-            self.variables_in_docs
-                .get_or_init(|| first_places(docs, variables.read.keys().map(String::as_str).collect()))
-                .get(word)
-                .copied()
-        } else {
-            let in_page =
-                |(index, (_, text)): (usize, &(&str, Arc<str>))| Some((index, word_offsets(text, word).next()?));
-            docs.par_iter().enumerate().with_min_len(64).find_map_first(in_page)
-        };
-        found.map(|(index, offset)| Link::new(docs[index].0, line_at(&docs[index].1, offset), word))
-    }
-
-    /// The text of every documentation page but changelogs.
-    pub(crate) fn all_doc_texts(&self) -> &[(&'a str, Arc<str>)] {
-        self.doc_texts.get_or_init(|| {
-            let mut pages: Vec<&str> = self.docs().contributor.iter().map(|page| page.path).collect();
-            let listed: HashSet<&str> = pages.iter().copied().collect();
-            pages.extend(
-                self.tree.files().iter().copied().filter(|it| may_document(it)).filter(|it| !listed.contains(it)),
-            );
-            let shared = self.tree.shared;
-            self.tree.search_once(&self.tree.all_stored(&pages), &shared.shown_texts, |file| shown_text(shared, file))
-        })
-    }
-}
-
-/// For a page that is only searched, so that its text is not kept twice.
-pub(super) fn shown_text(shared: &Shared, file: File<'_>) -> Read<Arc<str>> {
-    Ok(shared.kept_or_fresh_text(file)?.map(|text| document::without_html_comments(readable(text))))
 }
 
 /// A page's text as it is seen. Most need no copy for that.
@@ -340,20 +292,4 @@ fn readable(text: Arc<str>) -> Arc<str> {
         Cow::Borrowed(_) => Arc::clone(&text),
         Cow::Owned(seen) => seen.into(),
     }
-}
-
-/// The page and the offset at which each wanted word first stands, in one pass however many there are.
-fn first_places(docs: &[(&str, Arc<str>)], wanted: HashSet<&str>) -> HashMap<String, (usize, usize)> {
-    let mut places = HashMap::default();
-    for (index, (_, text)) in docs.iter().enumerate() {
-        let mut offset = 0;
-        for word in text.as_bytes().split(|it| !it.is_ascii_alphanumeric() && *it != b'_') {
-            let range = offset..offset + word.len();
-            offset = range.end + 1;
-            if let Some(word) = text.get(range.clone()).filter(|it| wanted.contains(it)) {
-                places.entry(word.to_owned()).or_insert((index, range.start));
-            }
-        }
-    }
-    places
 }

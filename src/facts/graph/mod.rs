@@ -41,6 +41,7 @@ pub(crate) use purpose::purpose_of;
 pub(super) use selection::Ignored;
 pub(crate) use selection::Selection;
 use trail::Trail;
+pub(super) use walker::ScriptCaches;
 
 use super::ci::{Events, StepId};
 use super::loss::Loss;
@@ -153,12 +154,12 @@ pub(crate) struct Invocation<'a> {
     ci_step: Option<StepId>,
     /// Whether it is a task whose definition cannot be read, such as one from an included file that is not committed.
     pub(crate) is_unread: bool,
-    failure: failure::Failure,
+    failure: failure::Failure<'a>,
     /// The same without its tools' own settings.
-    failure_outside: failure::Failure,
+    failure_outside: failure::Failure<'a>,
     trail: Trail<'a>,
     /// Shared by all that run the same command in the same place. Most invocations are never asked about.
-    known: std::sync::OnceLock<Arc<reach::Known>>,
+    known: std::sync::OnceLock<Arc<reach::Known<'a>>>,
 }
 
 impl Invocation<'_> {
@@ -215,7 +216,7 @@ impl<'a> Graph<'a> {
         let mut first_of_each = HashMap::default();
         for (index, invocation) in self.invocations.iter().enumerate().filter(|(_, it)| !it.tools.is_empty()) {
             let command = (&invocation.words, &invocation.directory, invocation.filter.as_ref().map(Arc::as_ptr));
-            let known: &mut Arc<reach::Known> = first_of_each.entry(command).or_default();
+            let known: &mut Arc<reach::Known<'a>> = first_of_each.entry(command).or_default();
             invocation.known.get_or_init(|| Arc::clone(known));
             for tool in &invocation.tools {
                 self.by_tool.entry(&tool.id).or_default().push(index);

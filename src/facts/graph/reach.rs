@@ -13,15 +13,16 @@ use crate::support::paths;
 
 /// What has been worked out for one command in one place. Tools and parts never move, so their addresses name them.
 #[derive(Default)]
-pub(super) struct Known {
+pub(super) struct Known<'a> {
     covered: Memo<(usize, usize), bool>,
     reached: Memo<(usize, usize), bool>,
     targets: Memo<usize, Arc<[String]>>,
     pub(super) dotnet_directories: Once<Vec<String>>,
+    pub(super) tsconfigs: Once<Vec<&'a str>>,
 }
 
-impl Invocation<'_> {
-    pub(super) fn known(&self) -> &Known {
+impl<'a> Invocation<'a> {
+    pub(super) fn known(&self) -> &Known<'a> {
         self.known.get_or_init(Arc::default)
     }
 
@@ -70,7 +71,7 @@ impl<'a> Facts<'a> {
             Reach::Paths if tool.has_role(Role::Test) => {
                 self.tests_cover(invocation, &self.targets(invocation, tool), part)
             }
-            Reach::Paths => paths_cover(self.targets(invocation, tool).to_vec(), part),
+            Reach::Paths => paths_cover(&self.targets(invocation, tool), part),
             Reach::Modules => part.roots.iter().any(|root| {
                 *root == invocation.directory
                     || (paths::is_within(root, &invocation.directory)
@@ -122,7 +123,7 @@ impl<'a> Facts<'a> {
     }
 
     pub(super) fn directory_covers(&self, directory: &str, part: &Part<'a>) -> bool {
-        part.roots.iter().any(|root| paths::is_within(root, directory)) || paths_cover(vec![directory.to_owned()], part)
+        part.roots.iter().any(|root| paths::is_within(root, directory)) || paths_cover(&[directory], part)
     }
 
     /// The paths and globs that a tool is given, or that its configuration names, or else its directory.
@@ -235,13 +236,16 @@ fn is_most(files: &[&str], is_taken: impl Fn(&str) -> bool) -> bool {
     taken > 0 && taken * 2 >= files.len()
 }
 
-pub(super) fn paths_cover(mut targets: Vec<String>, part: &Part<'_>) -> bool {
+pub(super) fn paths_cover(targets: &[impl AsRef<str>], part: &Part<'_>) -> bool {
     // Most targets lie in other apps, and compiling their globs would be wasted.
-    let may_reach = |target: &String| {
+    let may_reach = |target: &&str| {
         let fixed = fixed_start(target);
         paths::is_within(part.app, fixed) || paths::is_within(fixed, part.app)
     };
-    targets.retain(may_reach);
+    let targets: Vec<String> = targets.iter().map(AsRef::as_ref).filter(may_reach).map(str::to_owned).collect();
+    if targets.is_empty() {
+        return false;
+    }
     let (takes_whole_app, set) = (targets.iter().any(|it| paths::is_within(part.app, it)), PathSet::new(targets));
     takes_whole_app || part.main_sources.iter().any(|files| is_most(files, |file| set.contains(file)))
 }

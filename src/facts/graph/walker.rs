@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::failure::{Failure, Losses, Position, Process};
+use super::failure::{Failure, Losses, Position, Process, Route};
 use super::programs::losing_flag;
 use super::repeats::Repeats;
 use super::statements::Ending;
 use super::{Graph, Invocation, Kind, Trail, Words, locate};
-use crate::evidence::{Location, Span};
+use crate::evidence::Span;
 use crate::facts::loss::Loss;
 use crate::facts::tasks::hooks::FileFilter;
 use crate::facts::tasks::{Runner, ShellText};
@@ -29,14 +29,19 @@ pub(super) const MAX_COMMANDS: usize = 1_000_000;
 pub(super) struct WalkCaches<'a> {
     /// The workspace members that some filters select from a directory.
     pub(super) selections: Memo<String, Vec<&'a str>>,
-    losses: Arc<Losses>,
     pub(super) repeats: Repeats<'a>,
     /// The commands that each script in another language starts.
     pub(super) embedded: Memo<&'a str, Arc<[ShellText<'a>]>>,
-    pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
     /// The pieces of each PowerShell file that is sourced, and the words of each that sources one.
     pub(super) libraries: Memo<&'a str, Arc<[super::windows::Piece]>>,
     pub(super) names: Memo<&'a str, Arc<HashSet<String>>>,
+}
+
+/// What follows from the texts of scripts alone, and so holds for every snapshot.
+#[derive(Default)]
+pub(in crate::facts) struct ScriptCaches {
+    losses: Arc<Losses>,
+    pub(super) pieces: Memo<Vec<String>, Arc<[super::windows::Piece]>>,
 }
 
 pub(super) struct Walker<'f, 'a> {
@@ -46,7 +51,7 @@ pub(super) struct Walker<'f, 'a> {
     /// Each with its file and line. They count only if this walk becomes part of a graph.
     warnings: Vec<(&'a str, usize, String)>,
     /// The calls that the current entry has made, each with what became of its failure where that matters.
-    called: HashMap<Call<'a>, Option<Failure>>,
+    called: HashMap<Call<'a>, Option<Failure<'a>>>,
     /// Whether the current entry is part of CI.
     is_in_ci: bool,
     pub(super) statement: usize,
@@ -93,7 +98,7 @@ pub(super) struct Shell<'a> {
     /// Like `depth`, with wrappers and functions counted too.
     pub(super) nesting: usize,
     /// What a failure here must get through, outside the running text.
-    pub(super) failure: Failure,
+    pub(super) failure: Failure<'a>,
     /// Where in its process the running block stands.
     pub(super) position: Option<Position>,
     /// The options that `bash -e FILE` gives a script, in place of those on its first line.
@@ -215,8 +220,8 @@ impl<'f, 'a> Walker<'f, 'a> {
     }
 
     /// Whether a call adds anything: it is the first, or the first whose failure is not lost. This ends every cycle.
-    pub(super) fn is_new_call(&mut self, call: Call<'a>, failure: &Failure) -> bool {
-        let is_lost = |failure: &Failure| failure.loss(|_| false).is_some();
+    pub(super) fn is_new_call(&mut self, call: Call<'a>, failure: &Failure<'a>) -> bool {
+        let is_lost = |failure: &Failure<'a>| failure.loss(|_| false).is_some();
         let is_new =
             self.called.get(&call).is_none_or(|earlier| earlier.as_ref().is_some_and(is_lost) && !is_lost(failure));
         if is_new {
@@ -246,12 +251,12 @@ impl<'f, 'a> Walker<'f, 'a> {
         }
         let (path, line, failure, position) = (shell.path, shell.line, shell.failure.clone(), shell.position.take());
         let parsed: Vec<Arc<Script>> = scripts.iter().map(|script| self.parsed(script)).collect();
-        let losses = Arc::clone(&self.caches.losses);
+        let losses = Arc::clone(&self.facts.tree.shared.of_scripts.losses);
         let process = Arc::new(Process { options, scripts: parsed, sourced: Default::default(), losses });
         for (index, script) in scripts.iter().enumerate() {
             (shell.path, shell.line, shell.failure) = (script.path, script.line, failure.lost(script.loss.clone()));
             shell.source = Arc::clone(&process.scripts[index].source);
-            shell.position = Some(Position { process: Arc::clone(&process), script: index, route: Vec::new() });
+            shell.position = Some(Position { process: Arc::clone(&process), script: index, route: Route::new() });
             if self.block(&process.scripts[index].statements, shell) == Ending::Leaves {
                 break;
             }
@@ -278,8 +283,8 @@ impl<'f, 'a> Walker<'f, 'a> {
             let value = self.expand(value, shell).join(" ");
             inner.variables.set(name, value);
         }
-        let place = Location { path: shell.path.to_owned(), line: inner.line };
-        let failure = inner.position.clone().map(|position| shell.failure.in_shell(position, place, command.row));
+        let failure =
+            inner.position.clone().map(|position| shell.failure.in_shell(position, shell.path, line, command.row));
         let failure = failure.unwrap_or_else(|| shell.failure.clone());
         // A function and a sourced file run in this process, so their commands have positions of their own in it.
         if let Some(Function { body, path, line, source }) = shell.functions.get(program).cloned() {

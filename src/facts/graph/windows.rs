@@ -111,14 +111,18 @@ fn is_overwritten(later: &[&Piece]) -> bool {
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_windows_texts(&mut self, scripts: &[ShellText<'a>], shell: &mut Shell<'a>) {
-        let split = || scripts.iter().enumerate().flat_map(|(index, it)| pieces(index, &it.text)).collect();
-        let pieces = self.caches.pieces.get(scripts.iter().map(|it| it.text.clone()).collect(), split);
+        let pieces = self.pieces_of(scripts.iter().map(|it| it.text.clone()).collect());
         self.run_pieces(scripts, &Vec::from_iter(pieces.iter()), shell);
+    }
+
+    fn pieces_of(&self, texts: Vec<String>) -> Arc<[Piece]> {
+        let split = || texts.iter().enumerate().flat_map(|(index, text)| pieces(index, text)).collect();
+        self.facts.tree.shared.of_scripts.pieces.get(texts.clone(), split)
     }
 
     /// Such a file is a library. Of its functions, those count that the running script names, and what those name.
     pub(super) fn source_powershell(&mut self, path: &'a str, caller: &'a str, shell: &mut Shell<'a>) {
-        let all = self.caches.libraries.get(path, || pieces(0, &self.facts.code(path)).into());
+        let all = self.caches.libraries.get(path, || self.pieces_of(vec![self.facts.code(path).to_string()]));
         let named = self.caches.names.get(caller, || Arc::new(names_in(&self.facts.code(caller))));
         let (mut reached, mut is_taken) = (HashSet::default(), vec![false; all.len()]);
         loop {

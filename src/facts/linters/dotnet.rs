@@ -16,8 +16,9 @@ pub(crate) fn settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Arc<[(String, 
 
 fn read_settings<'a>(facts: &Facts<'a>, part: &Part<'a>) -> Vec<(String, Literal)> {
     let mut files: Vec<&str> = Vec::new();
-    for build in facts.build_of(part).iter() {
-        for named in regex!(r"[\w.$()-]+\.(?:globalconfig|editorconfig|ruleset)\b").find_iter(&build.text) {
+    let names = regex!(r"[\w.$()-]+\.(?:globalconfig|editorconfig|ruleset)\b");
+    for build in facts.build_of(part).iter().filter(|file| facts.start_in(file, names).is_some()) {
+        for named in names.find_iter(&build.text) {
             let pattern = regex!(r"\$\(\w+\)").replace_all(named.as_str(), "*");
             files.extend(
                 facts

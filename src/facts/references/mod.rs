@@ -14,7 +14,7 @@ pub(crate) use prose::{imports, links};
 pub(crate) use words::is_made_up;
 
 use super::Declarations;
-use super::docs::{AgentPage, front_matter};
+use super::docs::AgentPage;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reference {
@@ -81,12 +81,10 @@ impl<'a> Declarations<'a> {
     /// In the order of their lines.
     pub(crate) fn references_in(&self, page: &AgentPage<'a>) -> Vec<Reference> {
         let document = &page.document;
-        let mut found = prose::links(document);
-        let body = front_matter::last_line(&document.text) + 1..document.whole().end;
-        for (number, line) in document.numbered(body).filter(|(number, _)| !document.is_in_block(*number)) {
-            found.extend(prose::in_line(number, line));
-        }
-        found.extend(imports(document));
+        let find = || prose::all(document).into();
+        let in_prose =
+            self.tree.stored(document.path).map_or_else(find, |file| self.tree.shared.references.get(file, find));
+        let mut found = in_prose.to_vec();
         for block in document.snippets.iter().filter(|it| it.language.is_some()) {
             match trees::entries(self, page, block) {
                 Some(entries) => found.extend(entries),

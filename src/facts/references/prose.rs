@@ -7,6 +7,17 @@ use crate::facts::docs::{Document, front_matter};
 use crate::parse::code::blank;
 use crate::pattern::regex;
 
+/// Those outside its code blocks.
+pub(super) fn all(page: &Document<'_>) -> Vec<Reference> {
+    let mut found = links(page);
+    let body = front_matter::last_line(&page.text) + 1..page.whole().end;
+    for (number, line) in page.numbered(body).filter(|(number, _)| !page.is_in_block(*number)) {
+        found.extend(in_line(number, line));
+    }
+    found.extend(imports(page));
+    found
+}
+
 pub(crate) fn links(page: &Document<'_>) -> Vec<Reference> {
     let mut found = Vec::new();
     for link in &page.links {

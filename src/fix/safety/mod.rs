@@ -52,7 +52,7 @@ fn sort_of(path: &str, file: &File) -> Sort {
     }
 }
 
-impl Candidate<'_, '_, '_> {
+impl<'b> Candidate<'_, '_, 'b> {
     pub(super) fn test(&self) -> Vec<Condition> {
         let files = || self.draft.patch.files.iter().map(|(path, file)| (path.as_str(), file));
         let is_all_documents = files().all(|(path, file)| sort_of(path, file) == Sort::Document);
@@ -140,7 +140,7 @@ impl Candidate<'_, '_, '_> {
                 .or_else(|| self.package(&EXAMPLE_CHECKERS))
                 .or_else(|| self.searches.header_check_of_all_files(self.before)),
             Sort::Script => {
-                let calls = |it: &&Invocation<'_>| {
+                let calls = |it: &&Invocation<'b>| {
                     it.kind == Kind::Script
                         && it.program() == path
                         && *graph.origin(it) != Origin::Script(path)

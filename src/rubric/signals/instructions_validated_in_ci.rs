@@ -17,11 +17,11 @@ pub(super) fn judge(case: &Case<'_, '_>) -> Verdict {
     outcome(case.facts).into()
 }
 
-fn outcome(facts: &RubricFacts<'_, '_>) -> Outcome {
+fn outcome<'a>(facts: &RubricFacts<'_, 'a>) -> Outcome {
     let (docs, graph) = (facts.docs(), facts.graph());
     let first = docs.instructions.first().ok_or_else(super::no_instruction_file)?.path;
     let names: Vec<&str> = docs.instruction_names.iter().map(|path| paths::name(path)).collect();
-    let is_gate = |it: &&Invocation<'_>| match graph.origin(it) {
+    let is_gate = |it: &&Invocation<'a>| match graph.origin(it) {
         Origin::Ci { events, .. } => events.checks_a_change(),
         origin => matches!(origin, Origin::Hook | Origin::HostedHooks),
     };

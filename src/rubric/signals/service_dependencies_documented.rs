@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::evidence::{Link, list};
 use crate::facts::containers::Service;
-use crate::facts::services::Driver;
+use crate::facts::services::{Driver, FAMILIES};
 use crate::parse::text::{line_around, line_at};
 use crate::pattern::{any_wildcard, compile, regex};
 use crate::rubric::known::RubricFacts;
@@ -14,23 +14,6 @@ use crate::rubric::{Case, Gap, Proof, Verdict};
 
 const SERVICE_KEYS: [&str; 10] =
     ["*_URL", "*_DSN", "*_HOST", "*_API_KEY", "DATABASE_*", "REDIS_*", "QUEUE_*", "CACHE_*", "MAIL_*", "S3_*"];
-
-/// Each family of services: the purposes that it can serve, and the words by which it is known.
-const FAMILIES: [(&[&str], &[&str]); 13] = [
-    (&["database"], &["postgres", "postgresql", "pg", "pgsql", "postgis", "pgvector", "timescaledb"]),
-    (&["database"], &["mysql", "mysql2", "mariadb", "trilogy"]),
-    (&["database"], &["sqlserver", "mssql", "sqlsrv", "sql server"]),
-    (&["database"], &["mongo", "mongodb"]),
-    (&["cache", "queue"], &["redis", "valkey", "keydb", "dragonfly", "sidekiq", "resque"]),
-    (&["cache"], &["memcached", "memcache", "mem"]),
-    (&["queue"], &["rabbitmq", "amqp", "rabbit"]),
-    (&["queue"], &["kafka", "redpanda"]),
-    (&["mail"], &["smtp", "mailpit", "mailhog", "maildev", "mailcatcher", "smtp4dev"]),
-    (&["storage"], &["s3", "minio", "localstack", "azurite", "seaweedfs"]),
-    (&[], &["elasticsearch", "opensearch", "elastic"]),
-    (&[], &["meilisearch", "meili"]),
-    (&[], &["clickhouse"]),
-];
 
 /// A variable or a driver that points at a service.
 struct Need {
@@ -151,7 +134,7 @@ fn provision(facts: &RubricFacts<'_, '_>, need: &Need, services: &[Service<'_>],
         })
     };
     (services.iter().find(matches).map(Service::link))
-        .or_else(|| facts.doc_naming(&need.link.text).filter(|_| need.is_variable))
+        .or_else(|| need.is_variable.then(|| facts.doc_naming(&need.link.text)).flatten())
         .or_else(|| substitute().map(|driver| driver.link.clone()))
         .or_else(|| how_to_provision(facts, &family))
 }
@@ -169,7 +152,7 @@ fn find_provision(facts: &RubricFacts<'_, '_>, words: &[&str]) -> Option<Link> {
         r"(?i)install|docker|container|brew |start|running|provision|requir|\bneed|set ?up|createdb|\d+\.\d|\d\+|features/|mailpit|localstack"
     );
     let devcontainers = facts.devcontainers().into_iter().map(|path| (path, facts.code(path))).collect::<Vec<_>>();
-    facts.all_doc_texts().iter().chain(&devcontainers).find_map(|(path, text)| {
+    facts.searchable_docs().iter().chain(&devcontainers).find_map(|(path, text)| {
         let at = named.find_iter(text).map(|it| it.start()).find(|&at| provisions.is_match(line_around(text, at)))?;
         Some(Link::new(path, line_at(text, at), regex!(r"://\S*@").replace_all(line_around(text, at), "://")))
     })

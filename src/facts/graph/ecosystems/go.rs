@@ -11,7 +11,7 @@ use crate::support::paths;
 impl<'a> Facts<'a> {
     pub(in crate::facts::graph) fn go_covers(&self, invocation: &Invocation<'a>, tool: &Tool, part: &Part<'a>) -> bool {
         self.go_targets(invocation, part, false).is_none_or(|targets| {
-            if tool.has_role(Role::Test) { !targets.is_empty() } else { paths_cover(targets, part) }
+            if tool.has_role(Role::Test) { !targets.is_empty() } else { paths_cover(&targets, part) }
         })
     }
 

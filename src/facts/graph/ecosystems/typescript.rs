@@ -26,6 +26,10 @@ impl<'a> Declarations<'a> {
 
     /// The configs that a compiler run starts from.
     fn named_tsconfigs(&self, invocation: &Invocation<'a>) -> Vec<&'a str> {
+        invocation.known().tsconfigs.get_or_init(|| self.find_tsconfigs(invocation)).clone()
+    }
+
+    fn find_tsconfigs(&self, invocation: &Invocation<'a>) -> Vec<&'a str> {
         let (words, directory) = (&invocation.words, invocation.directory.as_str());
         let builds = has_flag(words, &["-b", "--build"]);
         let named = if builds {

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::state::{FAILED_JOB, Jump, PASSED_JOB, State, Status, Value, failure_gets_through, merged};
 use super::values::variable;
-use super::{Position, Process};
+use super::{Position, Process, Route};
 use crate::facts::loss::LossCause;
 use crate::parse::shell::{self, Assignment, Block, Connector, ShellOptions, Statement};
 use crate::pattern::wildcard;
@@ -67,7 +67,7 @@ pub(in crate::facts::graph) struct Question {
     texts: Vec<Arc<str>>,
     options: ShellOptions,
     script: usize,
-    route: Vec<usize>,
+    route: Route,
     only_reports: bool,
     sourced: Vec<(usize, Arc<str>)>,
 }
@@ -88,7 +88,7 @@ pub(super) fn loss_of(position: &Position, only_reports: bool) -> Option<Lost> {
 /// Most steps and tasks are one command, whose status is theirs.
 fn is_all_of_its_process(position: &Position) -> bool {
     let [script] = &position.process.scripts[..] else { return false };
-    matches!(&script.statements[..], [Statement::Command(command)] if position.route == [command.span.start])
+    matches!(&script.statements[..], [Statement::Command(command)] if position.route[..] == [command.span.start])
 }
 
 fn simulate(position: &Position, only_reports: bool) -> Option<Lost> {
@@ -112,13 +112,17 @@ fn simulate(position: &Position, only_reports: bool) -> Option<Lost> {
 impl Run<'_> {
     pub(super) fn sequence(&mut self, block: &[Statement], mut states: Vec<State>, context: Context<'_>) -> Vec<State> {
         for statement in block {
-            let (running, mut next): (Vec<_>, Vec<_>) = states.into_iter().partition(|state| state.jump == Jump::None);
-            if running.is_empty() {
-                return next;
+            if states.iter().all(|state| state.jump != Jump::None) {
+                break;
             }
-            for mut state in running {
-                state.note_drop(LossCause::GoesOn, None);
-                next.extend(self.statement(statement, state, context));
+            let mut next = Vec::with_capacity(states.len());
+            for mut state in states {
+                if state.jump == Jump::None {
+                    state.note_drop(LossCause::GoesOn, None);
+                    next.extend(self.statement(statement, state, context));
+                } else {
+                    next.push(state);
+                }
             }
             states = merged(next);
         }
@@ -140,11 +144,14 @@ impl Run<'_> {
             // `set -e` has acted inside these, and does not look at them again as a whole.
             _ => return self.compound(statement, state, context),
         };
+        if context.is_tested || ended.iter().all(|state| !state.status.fails) {
+            return ended;
+        }
         ended.into_iter().flat_map(|state| self.stop_on_error(state, context)).collect()
     }
 
     fn stop_on_error(&mut self, mut state: State, context: Context<'_>) -> Vec<State> {
-        if !state.status.fails || context.is_tested || state.jump != Jump::None {
+        if !state.status.fails || state.jump != Jump::None {
             return vec![state];
         }
         let (status, handler) = (state.status, state.on_error.take());

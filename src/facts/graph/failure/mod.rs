@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::RwLock;
+use smallvec::SmallVec;
 
 use crate::evidence::Location;
 use crate::facts::loss::{Loss, LossCause};
@@ -32,31 +33,35 @@ pub(super) struct Process {
 
 pub(super) type Losses = crate::facts::Memo<flow::Question, Option<flow::Lost>>;
 
+/// Every command has one, and nearly all are short.
+pub(super) type Route = SmallVec<[usize; 3]>;
+
 /// A command in a process.
 #[derive(Clone)]
 pub(super) struct Position {
     pub(super) process: Arc<Process>,
     pub(super) script: usize,
     /// The offsets of what leads to it, and then its own: calls of functions, `source`, and loops with turns to come.
-    pub(super) route: Vec<usize>,
+    pub(super) route: Route,
 }
 
 /// Everything that a failure must get through, the innermost first.
 #[derive(Clone, Default)]
-pub(super) struct Failure(Option<Arc<Hurdle>>);
+pub(super) struct Failure<'a>(Option<Arc<Hurdle<'a>>>);
 
-struct Hurdle {
-    kind: HurdleKind,
-    outer: Failure,
+struct Hurdle<'a> {
+    kind: HurdleKind<'a>,
+    outer: Failure<'a>,
     verdict: OnceLock<Box<Verdict>>,
 }
 
-enum HurdleKind {
-    Lost(Loss),
+enum HurdleKind<'a> {
+    Lost(Box<Loss>),
     /// With the file and line of the command, and its row in its script.
     Shell {
         position: Position,
-        place: Location,
+        path: &'a str,
+        line: usize,
         row: usize,
         /// The command only prints what it finds, so something else has to fail on that.
         only_reports: bool,
@@ -70,36 +75,35 @@ struct Verdict {
     handed_on: Vec<String>,
 }
 
-impl Failure {
-    fn behind(&self, kind: HurdleKind) -> Self {
+impl<'a> Failure<'a> {
+    fn behind(&self, kind: HurdleKind<'a>) -> Self {
         Self(Some(Arc::new(Hurdle { kind, outer: self.clone(), verdict: OnceLock::new() })))
     }
 
     pub(super) fn lost(&self, loss: Option<Loss>) -> Self {
-        loss.map_or_else(|| self.clone(), |loss| self.behind(HurdleKind::Lost(loss)))
+        loss.map_or_else(|| self.clone(), |loss| self.behind(HurdleKind::Lost(Box::new(loss))))
     }
 
-    pub(super) fn in_shell(&self, position: Position, place: Location, row: usize) -> Self {
-        self.behind(HurdleKind::Shell { position, place, row, only_reports: false })
+    pub(super) fn in_shell(&self, position: Position, path: &'a str, line: usize, row: usize) -> Self {
+        self.behind(HurdleKind::Shell { position, path, line, row, only_reports: false })
     }
 
     /// For a command that succeeds whatever it prints, as `gofmt -l` does.
     pub(super) fn only_reported(&self) -> Self {
         let Some(hurdle) = &self.0 else { return self.clone() };
-        let HurdleKind::Shell { position, place, row, .. } = &hurdle.kind else { return self.clone() };
-        let (position, place) = (position.clone(), place.clone());
-        hurdle.outer.behind(HurdleKind::Shell { position, place, row: *row, only_reports: true })
+        let HurdleKind::Shell { ref position, path, line, row, .. } = hurdle.kind else { return self.clone() };
+        hurdle.outer.behind(HurdleKind::Shell { position: position.clone(), path, line, row, only_reports: true })
     }
 
     /// Whether anything on the way that stands in this file loses it.
-    pub(super) fn is_lost_in(&self, path: &str) -> bool {
+    pub(super) fn is_lost_in(&self, file: &str) -> bool {
         self.hurdles().any(|hurdle| match &hurdle.kind {
-            HurdleKind::Lost(loss) => loss.place.path == path,
-            HurdleKind::Shell { place, .. } => place.path == path && hurdle.verdict().loss.is_some(),
+            HurdleKind::Lost(loss) => loss.place.path == file,
+            HurdleKind::Shell { path, .. } => *path == file && hurdle.verdict().loss.is_some(),
         })
     }
 
-    fn hurdles(&self) -> impl Iterator<Item = &Hurdle> {
+    fn hurdles(&self) -> impl Iterator<Item = &Hurdle<'a>> {
         std::iter::successors(self.0.as_deref(), |hurdle| hurdle.outer.0.as_deref())
     }
 
@@ -114,28 +118,29 @@ impl Failure {
     }
 }
 
-impl Hurdle {
+impl Hurdle<'_> {
     fn verdict(&self) -> &Verdict {
         self.verdict.get_or_init(|| Box::new(self.kind.verdict()))
     }
 }
 
-impl HurdleKind {
+impl HurdleKind<'_> {
     fn verdict(&self) -> Verdict {
-        let (position, place, own_row, only_reports) = match self {
-            Self::Lost(loss) => return Verdict { loss: Some(loss.clone()), handed_on: Vec::new() },
-            Self::Shell { position, place, row, only_reports } => (position, place, *row, *only_reports),
+        let (position, path, own_line, own_row, only_reports) = match *self {
+            Self::Lost(ref loss) => return Verdict { loss: Some(Loss::clone(loss)), handed_on: Vec::new() },
+            Self::Shell { ref position, path, line, row, only_reports } => (position, path, line, row, only_reports),
         };
         let Some(lost) = flow::loss_of(position, only_reports) else { return Verdict::default() };
         if only_reports {
-            let loss = Loss { cause: LossCause::OnlyReports, place: place.clone() };
+            let loss =
+                Loss { cause: LossCause::OnlyReports, place: Location { path: path.to_owned(), line: own_line } };
             return Verdict { loss: Some(loss), handed_on: lost.handed_on };
         }
         // Rows count only within one script, and a function's caller may stand in another.
         let is_direct = position.route.len() == 1;
         let row = lost.row.filter(|_| is_direct).unwrap_or(own_row);
-        let line = (place.line + row).saturating_sub(own_row).max(1);
-        let place = Location { path: place.path.clone(), line };
+        let line = (own_line + row).saturating_sub(own_row).max(1);
+        let place = Location { path: path.to_owned(), line };
         Verdict { loss: Some(Loss { cause: lost.cause, place }), handed_on: lost.handed_on }
     }
 }

@@ -86,8 +86,13 @@ impl Run<'_> {
 
     /// Runs a function or a sourced file.
     fn call(&mut self, body: &[Statement], words: &[Value], mut state: State, context: Context<'_>) -> Vec<State> {
-        let outer = state.variables.clone();
         let is_argument = |name: &str| name.parse::<usize>().is_ok() || name == "@";
+        let outer: Vec<_> = state
+            .variables
+            .iter()
+            .filter(|(name, _)| is_argument(name))
+            .map(|(name, value)| (name.clone(), value.clone()))
+            .collect();
         state.variables.retain(|name, _| !is_argument(name));
         for (position, word) in words.iter().enumerate().skip(1).filter(|(_, word)| word.is_affected) {
             state.variables.insert(position.to_string(), word.clone());
@@ -96,9 +101,7 @@ impl Run<'_> {
         let mut states = self.sequence(body, vec![state], context);
         for state in &mut states {
             state.variables.retain(|name, _| !is_argument(name));
-            state
-                .variables
-                .extend(outer.iter().filter(|(name, _)| is_argument(name)).map(|(a, b)| (a.clone(), b.clone())));
+            state.variables.extend(outer.iter().cloned());
             if state.jump == Jump::Return {
                 state.jump = Jump::None;
             }

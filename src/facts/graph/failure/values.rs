@@ -10,6 +10,7 @@ impl Run<'_> {
         let mut value = Value { text: Some(String::new()), is_affected: false };
         for part in word {
             let piece = match part {
+                Part::Literal(_) if value.text.is_none() => continue,
                 Part::Literal(text) if text.contains("$((") => Value::default(),
                 Part::Literal(text) => Value { text: Some(text.clone()), is_affected: false },
                 Part::Variable { name, operator, .. } => {
@@ -28,7 +29,7 @@ impl Run<'_> {
             value.is_affected |=
                 word.iter().any(|part| matches!(part, Part::Literal(name) if variable(name, state).is_affected));
         }
-        value.is_affected |= state.files.contains(&file_name(word));
+        value.is_affected |= !state.files.is_empty() && state.files.contains(&file_name(word));
         value
     }
 }
