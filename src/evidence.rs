@@ -1,7 +1,7 @@
 //! Places in the scanned tree, as every layer cites them.
 
 use std::fmt;
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -19,9 +19,14 @@ impl fmt::Display for Location {
     }
 }
 
-/// One step of a proof: a place, and what stands there.
+/// One step of a proof. The chains of a thousand modules start with the same few, and share them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Link {
+#[serde(transparent)]
+pub(crate) struct Link(Arc<Cited>);
+
+/// A place, and what stands there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Cited {
     pub(crate) path: String,
     pub(crate) line: usize,
     pub(crate) text: String,
@@ -35,6 +40,20 @@ pub(crate) struct Link {
 pub(crate) struct Span {
     pub(crate) source: Arc<str>,
     pub(crate) bytes: Range<usize>,
+}
+
+impl Deref for Link {
+    type Target = Cited;
+
+    fn deref(&self) -> &Cited {
+        &self.0
+    }
+}
+
+impl DerefMut for Link {
+    fn deref_mut(&mut self) -> &mut Cited {
+        Arc::make_mut(&mut self.0)
+    }
 }
 
 impl PartialEq for Link {
@@ -55,12 +74,14 @@ impl Link {
             && !text.contains("  ");
         let tidied =
             || shorten(&text.split_whitespace().take(Self::MAX_TEXT).collect::<Vec<_>>().join(" "), Self::MAX_TEXT);
-        Self {
-            path: path.to_owned(),
-            line: line.max(1),
-            text: if is_tidy { text.to_owned() } else { tidied() },
-            span: None,
-        }
+        let text = if is_tidy { text.to_owned() } else { tidied() };
+        Self(Arc::new(Cited { path: path.to_owned(), line: line.max(1), text, span: None }))
+    }
+
+    /// The same place with another text, which is taken as it is.
+    pub(crate) fn saying(mut self, text: impl Into<String>) -> Self {
+        self.text = text.into();
+        self
     }
 
     /// The first line of what it points at, as the file has it.

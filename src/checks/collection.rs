@@ -74,7 +74,7 @@ fn environment(run: &Invocation<'_>, form: &Collection) -> Vec<(String, String)>
         regex!(r"^[A-Z][A-Z0-9_]*$").is_match(name) && !is_unknown(value) && name != "PATH"
     };
     let mut variables: BTreeMap<String, String> = known.filter(is_usable).collect();
-    let typed = run.last_link().map(|it| it.text).unwrap_or_default();
+    let typed = run.last_link().map(|it| it.text.clone()).unwrap_or_default();
     if let Some(flags) = regex!(r"\bnode((?: --\S+)+) \S*node_modules/").captures(&typed) {
         variables.entry("NODE_OPTIONS".to_owned()).or_default().push_str(&flags[1]);
     }

@@ -1,7 +1,6 @@
 //! The commands that may run each check over a part: by its own tool, or through another's.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -23,7 +22,7 @@ pub(super) struct Candidate<'f, 'a> {
     /// Whether the check is another than that tool.
     pub(super) is_carried: bool,
     /// Where the build wires it in.
-    pub(super) wiring: Option<Rc<Link>>,
+    pub(super) wiring: Option<Link>,
 }
 
 /// The role, the check's id and, for an id that stands for several programs, the program.
@@ -144,7 +143,7 @@ fn reads(subject: &Subject<'_, '_>, check: &CheckSpec, carrier: &Tool) -> bool {
 }
 
 /// `None` where the command does not run the check. Otherwise where the build wires it in, if it has to.
-fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation<'a>) -> Option<Option<Rc<Link>>> {
+fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation<'a>) -> Option<Option<Link>> {
     let (facts, part) = (subject.facts, subject.part);
     let address = std::ptr::from_ref(carrier).addr();
     if carrier.measures_coverage {
@@ -156,7 +155,7 @@ fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation
     if let Some(goal) = &carrier.maven {
         let phase = carrier.phase.as_deref().unwrap_or("verify");
         let run = command.words.get(1)?;
-        let bound = || facts.maven_binding(part, goal, phase, run).map(Rc::new);
+        let bound = || facts.maven_binding(part, goal, phase, run);
         return subject.wirings.get((address, run.clone()), bound).map(Some);
     }
     let Some(plugin) = &carrier.gradle else { return Some(None) };
@@ -165,7 +164,6 @@ fn wiring<'a>(subject: &Subject<'_, 'a>, carrier: &Carrier, command: &Invocation
         let link = |file: &BuildFile<'a>| Some(file.link(pattern.finds(&file.text).next()?.start()));
         part.roots.iter().find_map(|root| facts.build_in(root).iter().filter(is_it).find_map(link))
     };
-    let applied =
-        || Some(in_gradle(plugin).filter(|_| carrier.gradle_unless.as_ref().and_then(in_gradle).is_none())?.into());
+    let applied = || in_gradle(plugin).filter(|_| carrier.gradle_unless.as_ref().and_then(in_gradle).is_none());
     subject.wirings.get((address, String::new()), applied).map(Some)
 }

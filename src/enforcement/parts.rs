@@ -193,7 +193,7 @@ impl<'q, 'a> Question<'q, 'a> {
     fn run(&self, judged: &Judged<'q, 'a>) -> Run {
         let mut run =
             Run::of_command(self.subject.facts, judged.candidate.command, judged.strength, judged.flaw.clone());
-        run.chain.extend(judged.candidate.wiring.as_deref().cloned());
+        run.chain.extend(judged.candidate.wiring.clone());
         run.filter.clone_from(&judged.intake.filter);
         run
     }

@@ -25,7 +25,7 @@ pub(super) struct Subject<'f, 'a> {
     manifests: Memo<String, Vec<&'a str>>,
     pub(super) bars_in_files: InFiles<'a>,
     /// By the address of a carrier and Maven's phase, where the build wires the check in.
-    pub(super) wirings: Memo<(usize, String), Option<Rc<Link>>>,
+    pub(super) wirings: Memo<(usize, String), Option<Link>>,
 }
 
 impl<'f, 'a> Subject<'f, 'a> {

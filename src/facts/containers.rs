@@ -123,7 +123,7 @@ impl<'a> Projects<'a> {
                 arguments
                     .extend(pairs.map(|(name, value)| (name.to_owned(), value.trim_matches(['"', '\'']).to_owned())));
             }
-            instructions.push((keyword, Link { path: path.to_owned(), line, text: rest, span: None }));
+            instructions.push((keyword, Link::new(path, line, "").saying(rest)));
         }
         instructions
     }
@@ -133,7 +133,8 @@ impl<'a> Projects<'a> {
         let image = |(keyword, link): (String, Link)| {
             let mut words = link.text.split_whitespace().filter(|word| !word.starts_with("--"));
             let image = words.next().filter(|_| keyword == "FROM")?;
-            Some(Link { text: image.to_owned(), ..link })
+            let image = image.to_owned();
+            Some(link.saying(image))
         };
         self.dockerfile(dockerfile).into_iter().filter_map(image).collect()
     }
@@ -166,7 +167,7 @@ impl<'a> Projects<'a> {
         let mut images = Vec::from_iter(data["image"].text().map(|it| Link::new(definition, data["image"].line, it)));
         let mut dockerfiles = Vec::from_iter(self.devcontainer_dockerfile(definition));
         for service in self.devcontainer_services(definition).iter().filter(|it| it.name == data["service"].str()) {
-            images.push(Link { text: service.image.clone(), ..service.link() });
+            images.push(service.link().saying(&service.image));
             dockerfiles.extend(service.dockerfile);
         }
         images.extend(dockerfiles.into_iter().flat_map(|dockerfile| self.base_images(dockerfile)));

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 
+use super::builds::Pom;
 use super::docs::Content;
 use super::docs::search::Pages;
 use super::graph::ScriptCaches;
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     pub(super) variables: ByFile<Read<Arc<FileUse>>>,
     pub(super) code: ByFile<Arc<str>>,
     pub(super) pages: ByFile<Arc<Content>>,
+    pub(super) poms: ByFile<Arc<Pom>>,
     pub(super) doc_pages: Pages,
     pub(super) references: ByFile<Arc<[Reference]>>,
     pub(super) imports: ByFile<Read<Arc<[Import]>>>,
@@ -130,6 +132,7 @@ impl Shared {
         self.variables.keep(&kept);
         self.code.keep(&kept);
         self.pages.keep(&kept);
+        self.poms.keep(&kept);
         self.doc_pages.keep(&kept);
         self.references.keep(&kept);
         self.imports.keep(&kept);

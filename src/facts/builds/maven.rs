@@ -8,6 +8,7 @@ use super::{BuildFile, BuildFileKey};
 use crate::evidence::Link;
 use crate::facts::apps::Part;
 use crate::facts::{Memo, Projects};
+use crate::parse::Node;
 use crate::parse::code::blank;
 use crate::pattern::{Captures, Pattern, Regex, regex};
 use crate::support::paths;
@@ -42,7 +43,7 @@ struct Binding {
 }
 
 /// What one file says, whichever module inherits it.
-struct Pom {
+pub(in crate::facts) struct Pom {
     properties: HashMap<String, String>,
     /// The plugins that it turns on.
     activates: Vec<String>,
@@ -130,21 +131,28 @@ impl<'a> Projects<'a> {
 
     fn pom(&self, path: &'a str) -> Arc<Pom> {
         self.maven.poms.get(path, || {
-            let unused = regex!(
-                r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
-            );
             let (data, code) = (self.tree.data(path), self.code(path));
-            let text = blank(&code, unused.find_iter(&code).map(|found| found.range()));
-            let properties = data["properties"].entries().iter();
-            let plugins = plugin_elements().find_iter(&text).filter_map(|it| artifact_ids().captures(it.as_str()));
-            Arc::new(Pom {
-                properties: properties.map(|(name, it)| (name.clone(), it.str().replace('\n', " "))).collect(),
-                activates: data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()).collect(),
-                plugins: plugins.map(|it| it[1].to_owned()).collect(),
-                uses: property_uses().captures_iter(&text).map(|it| it[1].to_owned()).collect(),
-                text,
-            })
+            let read = || Arc::new(Pom::of(&data, &code));
+            self.tree.stored(path).map_or_else(read, |file| self.tree.shared.poms.get(file, read))
         })
+    }
+}
+
+impl Pom {
+    fn of(data: &Node, code: &str) -> Self {
+        let unused = regex!(
+            r"(?s)<reporting>.*?</reporting>|<dependencyManagement>.*?</dependencyManagement>|<properties>.*?</properties>|<exclusions>.*?</exclusions>"
+        );
+        let text = blank(code, unused.find_iter(code).map(|found| found.range()));
+        let properties = data["properties"].entries().iter();
+        let plugins = plugin_elements().find_iter(&text).filter_map(|it| artifact_ids().captures(it.as_str()));
+        Self {
+            properties: properties.map(|(name, it)| (name.clone(), it.str().replace('\n', " "))).collect(),
+            activates: data.select("**.build.plugins.plugin.artifactId").iter().map(|it| it.str().to_owned()).collect(),
+            plugins: plugins.map(|it| it[1].to_owned()).collect(),
+            uses: property_uses().captures_iter(&text).map(|it| it[1].to_owned()).collect(),
+            text,
+        }
     }
 }
 

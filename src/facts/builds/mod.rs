@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub(super) use gradle::Caches as GradleCaches;
-pub(super) use maven::Caches as MavenCaches;
+pub(super) use maven::{Caches as MavenCaches, Pom};
 pub(super) use msbuild::Caches as MsbuildCaches;
 pub(crate) use msbuild::PROJECT_FILES;
 

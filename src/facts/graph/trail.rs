@@ -10,13 +10,13 @@ use crate::evidence::{Link, Span};
 pub(super) struct Trail<'a>(Option<Arc<(Stop<'a>, Trail<'a>)>>);
 
 enum Stop<'a> {
-    Place(Box<Link>),
+    Place(Link),
     Command {
         path: &'a str,
         line: usize,
         span: Span,
         words: Words,
-        link: OnceLock<Box<Link>>,
+        link: OnceLock<Link>,
     },
     /// Ends the trail of a command that was copied.
     Moved(Move<'a>),
@@ -33,10 +33,11 @@ impl Stop<'_> {
     fn link(&self) -> Option<&Link> {
         match self {
             Self::Place(link) => Some(link),
-            Self::Command { path, line, span, words, link } => {
-                let new = || Box::new(Link { span: Some(span.clone()), ..Link::new(path, *line, shown(words)) });
-                Some(link.get_or_init(new))
-            }
+            Self::Command { path, line, span, words, link } => Some(link.get_or_init(|| {
+                let mut link = Link::new(path, *line, shown(words));
+                link.span = Some(span.clone());
+                link
+            })),
             Self::Moved(_) => None,
         }
     }
@@ -52,7 +53,7 @@ fn shown(words: &[String]) -> String {
 
 impl<'a> Trail<'a> {
     pub(super) fn then(&self, link: Link) -> Self {
-        Self(Some(Arc::new((Stop::Place(Box::new(link)), self.clone()))))
+        Self(Some(Arc::new((Stop::Place(link), self.clone()))))
     }
 
     pub(super) fn then_command(&self, path: &'a str, line: usize, span: Span, words: &Words) -> Self {
@@ -84,13 +85,13 @@ impl<'a> Trail<'a> {
     }
 
     fn link_of(&self, stop: &Stop<'a>) -> Option<Link> {
-        let link = stop.link()?.clone();
-        Some(match self.stops().next() {
-            Some(Stop::Moved(Move { from, to })) if link.path == from.0 => {
-                Link { path: to.0.to_owned(), line: link.line + to.1 - from.1, ..link }
-            }
-            _ => link,
-        })
+        let mut link = stop.link()?.clone();
+        if let Some(Stop::Moved(Move { from, to })) = self.stops().next()
+            && link.path == from.0
+        {
+            (link.path, link.line) = (to.0.to_owned(), link.line + to.1 - from.1);
+        }
+        Some(link)
     }
 
     fn stops(&self) -> impl Iterator<Item = &Stop<'a>> {

@@ -142,13 +142,7 @@ pub(crate) fn eslint_setting<'a>(
 ) -> Option<Result<(Link, Vec<Node>), Link>> {
     let (configs, mut presets) = facts.eslint.configs.get(part.key(), || eslint_configs(facts, part));
     let used = facts.in_use(part, &ESLINT_TOOLS, configs.last().map(|path| Link::new(path, 1, "")))?;
-    presets.extend(
-        facts
-            .runs_over(part, &["xo"])
-            .first()
-            .and_then(|it| it.last_link())
-            .map(|it| Link { text: "xo".to_owned(), ..it }),
-    );
+    presets.extend(facts.runs_over(part, &["xo"]).first().and_then(|it| it.last_link()).map(|it| it.saying("xo")));
     let preset = presets.into_iter().find(|preset| facts.preset_enables(part, &preset.text, rule) == Some(true));
     let mut state = preset.map(|link| (link, Vec::new())).ok_or(used);
     for config in configs {

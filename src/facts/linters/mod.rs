@@ -134,7 +134,7 @@ impl<'a> Facts<'a> {
 
 /// The state of a rule that no line of the configuration names.
 fn by_default(is_on: bool, used: Link, rule: &str) -> Result<Link, Link> {
-    if is_on { Ok(Link { text: format!("{rule}, by default"), ..used }) } else { Err(used) }
+    if is_on { Ok(used.saying(format!("{rule}, by default"))) } else { Err(used) }
 }
 
 fn stated(is_on: bool, link: Link) -> Result<Link, Link> {

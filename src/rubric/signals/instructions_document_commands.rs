@@ -108,7 +108,7 @@ fn suggestion(facts: &RubricFacts<'_, '_>, kind: &str, roles: &[Role], page: &st
         }
         _ => None,
     });
-    match task.or_else(|| serving().find_map(|it| Some(it.chain().into_iter().next()?.text))) {
+    match task.or_else(|| serving().find_map(|it| Some(it.chain().into_iter().next()?.text.clone()))) {
         Some(command) => format!("Name the {kind} command in {page}, such as `{command}`."),
         None => format!("Add a {kind} command, and name it in {page}."),
     }

@@ -146,8 +146,10 @@ fn section<'a>(facts: &Facts<'a>, page: &Document<'a>, lines: &std::ops::Range<u
     });
     // The same command again, or the same step with another tool, is an alternative and no further step.
     let kinds: BTreeSet<String> = steps.iter().map(|run| step_kind(run)).collect();
-    let mut tools: Vec<(&str, String)> =
-        steps.iter().map(|run| (run[0].program(), run[0].last_link().map(|it| it.text).unwrap_or_default())).collect();
+    let mut tools: Vec<(&str, String)> = steps
+        .iter()
+        .map(|run| (run[0].program(), run[0].last_link().map(|it| it.text.clone()).unwrap_or_default()))
+        .collect();
     tools.sort();
     tools.dedup();
     // After `docker compose up`, more container commands are other ways to deploy.

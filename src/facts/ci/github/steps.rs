@@ -130,7 +130,7 @@ impl<'r, 'a> StepReader<'r, 'a> {
                 || (name == "actions/setup-node" && self.node_caches_unasked(major(), with))
         };
         if self.job.cache.is_none() && caches() {
-            self.job.cache = Some(Link { text: name.to_owned(), ..call.clone() });
+            self.job.cache = Some(call.clone().saying(name));
         }
         // This one takes the tool's name in place of a version.
         self.ci.installed.extend(name.ends_with("/install-action").then(|| call.stating(reference)));
