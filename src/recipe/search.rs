@@ -216,7 +216,10 @@ impl<'a> Project<'_, 'a> {
                 && (invocation.tools.is_empty() || invocation.tools.iter().any(|tool| is_wanted(tool)))
         };
         let publishes = |it: &Invocation<'a>| grammar().idioms.publishes.is_match(&it.words.join(" "));
-        run.iter().any(serves) && !run.iter().any(|it| self.would_fail(it) || waits(it, step.purpose) || publishes(it))
+        // A task at the top may run in hundreds of packages, and what serves this one most likely runs in it.
+        let mut likely = run.iter().filter(|it| it.directory == self.root);
+        let is_served = likely.any(serves) || run.iter().any(serves);
+        is_served && !run.iter().any(|it| self.would_fail(it) || waits(it, step.purpose) || publishes(it))
     }
 
     fn would_fail(&self, invocation: &Invocation<'a>) -> bool {

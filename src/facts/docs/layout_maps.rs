@@ -23,8 +23,14 @@ fn word_count(text: &str) -> usize {
 
 /// A line of a drawn or indented tree: its depth, its name and what follows that.
 pub(crate) fn tree_entry(line: &str) -> Option<(usize, &str, &str)> {
-    let entry = regex!(r"^([\s│├└─┬┣┗━┃|`+\\*📁📂📄-]*)([\w.@/\[][^\s:]*):?(.*)$").captures(line)?;
-    Some((entry[1].chars().count(), entry.get(2)?.as_str(), entry.get(3)?.as_str()))
+    let entry = line.trim_start_matches(|it: char| it.is_ascii_whitespace() || "│├└─┬┣┗━┃|`+\\*📁📂📄-".contains(it));
+    if !entry.starts_with(|it: char| it.is_ascii_alphanumeric() || "_.@/[".contains(it)) {
+        return None;
+    }
+    let (name, rest) =
+        entry.split_at(entry.find(|it: char| it.is_ascii_whitespace() || it == ':').unwrap_or(entry.len()));
+    let depth = line[..line.len() - entry.len()].chars().count();
+    Some((depth, name, rest.strip_prefix(':').unwrap_or(rest)))
 }
 
 impl<'a> Declarations<'a> {

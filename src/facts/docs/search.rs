@@ -18,7 +18,7 @@ use crate::snapshot::ObjectId;
 use crate::support::paths;
 
 /// Generated references can run to hundreds of megabytes. Past this, only the lines that a search can find are kept.
-const MAX_WHOLE_BYTES: usize = 24 << 20;
+const MAX_WHOLE_BYTES: usize = 16 << 20;
 
 type Texts = ByFile<Read<Arc<str>>>;
 

@@ -119,8 +119,11 @@ impl<'a> Facts<'a> {
 
     fn homes(&self, invocation: &Invocation<'a>, places: impl IntoIterator<Item = String>) -> HashSet<String> {
         let mut homes = HashSet::default();
+        let may_test_others =
+            |tool: &&Tool| tool.has_role(Role::Test) && !matches!(tool.reach, Reach::Directory | Reach::Modules);
         for place in places {
-            homes.extend(homes_of(self.apps(), &place, invocation.has_role(Role::Test)).map(str::to_owned));
+            homes
+                .extend(homes_of(self.apps(), &place, invocation.tools.iter().any(may_test_others)).map(str::to_owned));
         }
         homes
     }

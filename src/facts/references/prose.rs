@@ -71,7 +71,8 @@ pub(crate) fn imports(page: &Document<'_>) -> Vec<Reference> {
 }
 
 pub(super) fn in_line(number: usize, line: &str) -> Vec<Reference> {
-    if !line.contains(['`', '/', '.']) {
+    let may_hold_a_path = regex!(r"[`/]|\.[^\s.]");
+    if !may_hold_a_path.is_match(line) {
         return Vec::new();
     }
     // A link is judged by its target, whatever its text says.
@@ -90,6 +91,9 @@ pub(super) fn in_line(number: usize, line: &str) -> Vec<Reference> {
         }
     }
     let rest = blank(&line, spans);
+    if !may_hold_a_path.is_match(&rest) {
+        return found;
+    }
     for word in regex!(r#"(?:[[:graph:]&&[^|*"]]|/\*+)+"#)
         .find_iter(&rest)
         .filter(|it| it.as_str().trim_end_matches('.').contains(['/', '.']))
