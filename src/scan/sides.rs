@@ -62,7 +62,7 @@ impl<'s> Sides<'s> {
         Ok(self.with_causes(before, after))
     }
 
-    /// Most commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.
+    /// Many commits only edit sources, of which a scan takes little notice, and then one scan answers for both sides.
     fn source_edits(self) -> Option<Watch<'s>> {
         // The history must give both sides the same answer.
         self.base.commit().filter(|it| Some(*it) == self.head.commit() && self.head.warnings().is_empty())?;

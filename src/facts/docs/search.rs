@@ -156,3 +156,30 @@ fn first_places(docs: &[(&str, Arc<str>)], wanted: HashSet<&str>) -> HashMap<Str
     }
     places
 }
+
+#[cfg(test)]
+mod tests {
+    use super::MAX_WHOLE_BYTES;
+    use crate::catalog::Catalog;
+    use crate::scan::Rules;
+    use crate::snapshot::memory::MemorySnapshot;
+    use crate::support::threads;
+
+    #[test]
+    fn a_page_past_the_limit_keeps_only_what_is_searched_for_and_in_its_own_line() {
+        let page =
+            "# Setup\n\nNothing here.\nSet TILL_RATE first.\nNor here.\nInstall Redis 7.\nTILL_RATES\nThe end.\n";
+        let snapshot = MemorySnapshot::new([
+            ("till.py", "import os\nos.environ['TILL_RATE']\nos.environ['TILL_TAX']\n".to_owned()),
+            ("docs/a.md", " ".repeat(MAX_WHOLE_BYTES)),
+            ("docs/b.md", page.to_owned()),
+        ]);
+        let rules = Rules::of(&snapshot, Catalog::built_in()).unwrap();
+        let facts = rules.facts(&snapshot);
+        // On one thread, the long page is surely read first.
+        let docs = threads::pool(Some(1)).unwrap().install(|| facts.searchable_docs());
+        assert_eq!(&*docs[1].1, "\n\n\nSet TILL_RATE first.\n\nInstall Redis 7.\nTILL_RATES\n");
+        assert_eq!(facts.doc_naming("TILL_RATE").unwrap().location().to_string(), "docs/b.md:4");
+        assert_eq!(facts.doc_naming("TILL_TAX"), None);
+    }
+}
