@@ -7,7 +7,6 @@ use rayon::Scope;
 use rayon::prelude::*;
 
 use super::shared::File;
-use super::test_files::is_dotnet;
 use super::{Facts, docs, layout, variables};
 use crate::parse::Format;
 use crate::snapshot::Kind;
@@ -54,7 +53,7 @@ impl<'a> Facts<'a> {
     pub(crate) fn build_what_a_whole_scan_needs(&self) {
         rayon::join(|| self.graph(), || self.dependencies_in(""));
         rayon::join(|| self.runs_by_directory(), || self.written_floors());
-        if self.apps().parts().any(is_dotnet) {
+        if self.apps().parts().any(|part| self.dotnet_project(part).is_some()) {
             self.dotnet_tests_by_app();
         }
     }

@@ -131,6 +131,10 @@ impl<'a> Projects<'a> {
         dirs.into_par_iter().filter(is_test).collect()
     }
 
+    pub(super) fn dotnet_project(&self, part: &Part<'a>) -> Option<&'a str> {
+        is_dotnet(part).then(|| self.tree.first(part.roots[0], &PROJECT_FILES)).flatten()
+    }
+
     pub(super) fn dotnet_tests_by_app(&self) -> &HashMap<&'a str, Vec<&'a str>> {
         self.dotnet_tests.get_or_init(|| {
             let mut by_app: HashMap<&str, Vec<&str>> = HashMap::default();
@@ -147,7 +151,7 @@ impl<'a> Projects<'a> {
 
     /// The test projects that reference the part directly or lie in it, each with the place that says so.
     pub(crate) fn dotnet_test_projects(&self, part: &Part<'a>) -> Vec<(&'a str, Link)> {
-        let Some(own) = self.tree.first(part.roots[0], &PROJECT_FILES).filter(|_| is_dotnet(part)) else {
+        let Some(own) = self.dotnet_project(part) else {
             return Vec::new();
         };
         let reference = |dir: &'a str| {

@@ -73,11 +73,11 @@ impl<'a> Walker<'_, 'a> {
 
     /// Runs a command substitution. Its output is known for the usual ways of finding a directory or a program.
     fn output(&mut self, block: &[Statement], shell: &Shell<'a>) -> String {
-        let mut inner = Shell { nesting: shell.nesting + 1, ..shell.clone() };
+        let mut inner = Shell { nesting: shell.nesting + 1, is_in_script_file: false, ..shell.clone() };
         let start = self.graph.invocations.len();
         self.block(block, &mut inner);
-        let last = self.graph.invocations[start..].last().filter(|_| !self.ends_in_chatter);
-        let last = last.map(|it| it.words.iter().map(String::as_str).collect::<Vec<_>>());
+        let last =
+            self.graph.invocations[start..].last().map(|it| it.words.iter().map(String::as_str).collect::<Vec<_>>());
         let operand = |words: &[&str]| words.iter().find(|word| !word.starts_with('-')).map(|it| (*it).to_owned());
         let known = match last.as_deref() {
             Some(["pwd", ..]) => Some(paths::child(ROOT, &inner.directory)),

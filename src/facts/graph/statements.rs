@@ -40,9 +40,7 @@ impl<'a> Walker<'_, 'a> {
         }
         match statement {
             Statement::Command(command) => {
-                if is_chatter(command, shell, self.is_in_doc) {
-                    self.ends_in_chatter = true;
-                } else {
+                if !is_chatter(command, shell) {
                     self.command(command, shell);
                 }
                 return match command.program() {
@@ -174,13 +172,10 @@ impl<'a> Walker<'_, 'a> {
 }
 
 /// Half of the commands of a long script only print a message or steer the shell, and nothing asks about those.
-fn is_chatter(command: &Command, shell: &Shell<'_>, is_in_doc: bool) -> bool {
-    let Some(program) = command.program().filter(|_| shell.is_in_script_file) else { return false };
-    // Of a script that a page calls, nobody asks how it fails. A number that it compares with may still be a limit.
-    let is_ordering = |word: &Word| matches!(literal(word), Some("-gt" | "-ge" | ">"));
-    let only_steers = is_in_doc && matches!(program, "test" | "exit") && !command.words.iter().any(is_ordering);
+fn is_chatter(command: &Command, shell: &Shell<'_>) -> bool {
+    let Some(program) = command.program().filter(|it| grammar().common.chatter.has(it)) else { return false };
     let is_no_file = |target: &Word| literal(target).is_some_and(|it| matches!(it, "1" | "2" | "/dev/null"));
-    (only_steers || grammar().common.chatter.has(program))
+    shell.is_in_script_file
         && !shell.functions.contains_key(program)
         && command.environment.is_empty()
         && command.redirects.iter().all(is_no_file)

@@ -54,10 +54,6 @@ pub(super) struct Walker<'f, 'a> {
     called: HashMap<Call<'a>, Option<Failure<'a>>>,
     /// Whether the current entry is part of CI.
     is_in_ci: bool,
-    /// Whether it is a command of a page.
-    pub(super) is_in_doc: bool,
-    /// Whether a command has been left out as chatter since the last that was recorded.
-    pub(super) ends_in_chatter: bool,
     pub(super) statement: usize,
     entry_commands: usize,
     pub(super) commands: usize,
@@ -95,7 +91,7 @@ pub(super) struct Shell<'a> {
     pub(super) source: Arc<str>,
     /// The script that `$0` names.
     pub(super) script: &'a str,
-    /// Whether the running text is that of a script file.
+    /// Whether the running text is that of a script file, and its output is not taken by `$(…)`.
     pub(super) is_in_script_file: bool,
     pub(super) trail: Trail<'a>,
     pub(super) depth: usize,
@@ -153,8 +149,6 @@ impl<'f, 'a> Walker<'f, 'a> {
             warnings: Vec::new(),
             called: HashMap::default(),
             is_in_ci: false,
-            is_in_doc: false,
-            ends_in_chatter: false,
             statement: 0,
             entry_commands: 0,
             commands: 0,
@@ -189,7 +183,6 @@ impl<'f, 'a> Walker<'f, 'a> {
         let start = self.graph.invocations.len();
         self.called.clear();
         self.is_in_ci = matches!(origin, super::Origin::Ci { .. } | super::Origin::HostedHooks);
-        self.is_in_doc = matches!(origin, super::Origin::Doc { .. });
         (self.entry_commands, self.statement) = (0, 0);
         walk(self);
         let invocations = start..self.graph.invocations.len();
@@ -382,7 +375,6 @@ impl<'f, 'a> Walker<'f, 'a> {
 
     pub(super) fn record(&mut self, kind: Kind, words: impl Into<Words>, shell: &Shell<'a>) -> &mut Invocation<'a> {
         let index = self.graph.invocations.len();
-        self.ends_in_chatter = false;
         self.graph.invocations.push(Invocation {
             kind,
             words: words.into(),
