@@ -17,6 +17,8 @@ impl Lowering<'_> {
             }
             end = Some(node.end_byte());
         }
+        // Most have one part and room for four, and every script is kept to the end.
+        words.iter_mut().for_each(Vec::shrink_to_fit);
         words
     }
 
