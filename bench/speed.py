@@ -20,6 +20,8 @@ EXTENSIONS = ["ts", "tsx", "js", "jsx", "mjs", "cjs", "vue", "py", "go", "rs", "
 SOURCES = [f"*.{it}" for it in EXTENSIONS]
 # The peer takes up to some seconds.
 PEER_ROUNDS = 1
+# In scans.
+HOOK_GOAL = 1.3
 
 
 @dataclass
@@ -133,6 +135,28 @@ def speed(binary: str, clones: Sequence[Path], peer: str | None, rounds: int, sc
     print(f"| **Highest** | | | {' | '.join(f'{max(it):.1f}' for it in columns)} | |")
 
 
+def real_commits(binary: str, clones: Sequence[Path], count: int, rounds: int, scratch: Path) -> None:
+    """Stages each of the last commits on its parent, as it stood when its author's hook ran."""
+    ratios: list[float] = []
+    for clone in clones:
+        folder = scratch / "replayed"
+        shutil.rmtree(folder, ignore_errors=True)
+        git(scratch, "clone", "--quiet", "--shared", "--no-checkout", str(clone.resolve()), str(folder))
+        listed = git(folder, "rev-list", "--min-parents=1", "--max-parents=1", f"--max-count={count}", "HEAD")
+        for commit in listed.decode().split():
+            git(folder, "update-ref", "--no-deref", "HEAD", f"{commit}^")
+            git(folder, "read-tree", commit)
+            scan, hook = Run([binary]), Run([binary, "--staged", "--base", "HEAD"])
+            take_turns([(scan, folder), (hook, folder)], rounds)
+            ratios.append(hook.milliseconds / scan.milliseconds)
+    if not ratios:
+        raise SystemExit("the clones have no commit with a parent")
+    print(
+        f"Hook ÷ scan on {len(ratios)} commits: median {statistics.median(ratios):.1f}, highest {max(ratios):.1f};"
+        f" {sum(it <= HOOK_GOAL for it in ratios)} at most {HOOK_GOAL}"
+    )
+
+
 def name_of(clone: Path) -> str:
     return clone.absolute().name.removesuffix(".git")
 
@@ -161,15 +185,20 @@ def main() -> None:
     parser.add_argument("--binary", type=Path, default=Path(__file__).parent.parent / "target/release/readylint")
     parser.add_argument("--peer", help="a command to run in each clone")
     parser.add_argument("--growth", action="store_true", help="also scan generated trees of two sizes")
+    parser.add_argument("--commits", type=int, metavar="N", help="time only the hook, on each clone's last N commits")
     parser.add_argument("--rounds", type=int, default=21)
     arguments = parser.parse_args()
     if not arguments.binary.is_file():
         parser.error(f"{arguments.binary} does not exist; run `cargo build --release`")
     if not (arguments.clones or arguments.growth) or arguments.rounds < 1:
         parser.error("give a clone or --growth, and at least one round")
+    if arguments.commits is not None and arguments.commits < 1:
+        parser.error("--commits needs at least one")
     binary = str(arguments.binary.resolve())
     with tempfile.TemporaryDirectory() as scratch:
-        if arguments.clones:
+        if arguments.clones and arguments.commits:
+            real_commits(binary, arguments.clones, arguments.commits, arguments.rounds, Path(scratch))
+        elif arguments.clones:
             speed(binary, arguments.clones, arguments.peer, arguments.rounds, Path(scratch))
         if arguments.growth:
             growth(binary, arguments.rounds, Path(scratch))
