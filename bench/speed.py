@@ -86,11 +86,17 @@ def staged_change(folder: Path, index: Path, is_wide: bool) -> dict[str, str]:
     return variables
 
 
-def with_work_tree(clone: Path, scratch: Path) -> Path:
-    """The hook, `check` and the peer need files on disk. The copy borrows its objects, and takes the new blobs."""
+def copy_of(clone: Path, scratch: Path) -> Path:
+    """It borrows the clone's objects, and takes the new blobs and refs. It replaces the copy before it."""
     folder = scratch / "clone"
     shutil.rmtree(folder, ignore_errors=True)
     git(scratch, "clone", "--quiet", "--shared", "--no-checkout", str(clone.resolve()), str(folder))
+    return folder
+
+
+def with_work_tree(clone: Path, scratch: Path) -> Path:
+    """The hook, `check` and the peer need files on disk."""
+    folder = copy_of(clone, scratch)
     git(folder, "read-tree", "HEAD")
     # A clone may lack its largest files, which then stay out of the work tree.
     subprocess.run(["git", "checkout-index", "--all", "--index"], cwd=folder, stderr=subprocess.DEVNULL, check=False)
@@ -139,9 +145,7 @@ def real_commits(binary: str, clones: Sequence[Path], count: int, rounds: int, s
     """Stages each of the last commits on its parent, as it stood when its author's hook ran."""
     ratios: list[float] = []
     for clone in clones:
-        folder = scratch / "replayed"
-        shutil.rmtree(folder, ignore_errors=True)
-        git(scratch, "clone", "--quiet", "--shared", "--no-checkout", str(clone.resolve()), str(folder))
+        folder = copy_of(clone, scratch)
         listed = git(folder, "rev-list", "--min-parents=1", "--max-parents=1", f"--max-count={count}", "HEAD")
         for commit in listed.decode().split():
             git(folder, "update-ref", "--no-deref", "HEAD", f"{commit}^")

@@ -132,8 +132,7 @@ impl<'a> Projects<'a> {
     pub(crate) fn base_images(&self, dockerfile: &'a str) -> Vec<Link> {
         let image = |(keyword, link): (String, Link)| {
             let mut words = link.text.split_whitespace().filter(|word| !word.starts_with("--"));
-            let image = words.next().filter(|_| keyword == "FROM")?;
-            let image = image.to_owned();
+            let image = words.next().filter(|_| keyword == "FROM")?.to_owned();
             Some(link.saying(image))
         };
         self.dockerfile(dockerfile).into_iter().filter_map(image).collect()

@@ -88,7 +88,7 @@ impl<'a> Projects<'a> {
         };
         // Threads that need the same batch then share its files, and do not wait for each other at each one.
         for file in self.tree.all_stored(tests) {
-            names.mentioned.start(file, || self.tree.shared.text(file).map(|text| Some(mentioned(&text?))));
+            names.mentioned.start(file, || self.tree.shared.examined(file, mentioned));
         }
         let mut index: HashMap<String, Vec<usize>> = HashMap::default();
         for (at, &test) in tests.iter().enumerate() {

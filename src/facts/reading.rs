@@ -17,8 +17,7 @@ impl<'a> Projects<'a> {
     pub(crate) fn code(&self, path: &'a str) -> Arc<str> {
         self.code.get(path, || {
             let text = self.tree.text(path);
-            let blanked = || self.without_comments(path, &text);
-            self.tree.stored(path).map_or_else(blanked, |file| self.tree.shared.code.get(file, blanked))
+            self.tree.once_per_file(path, &self.tree.shared.code, || self.without_comments(path, &text))
         })
     }
 

@@ -155,6 +155,10 @@ impl Shared {
         Ok(text)
     }
 
+    pub(super) fn examined<T>(&self, file: File<'_>, examine: impl Fn(&str) -> T) -> Read<T> {
+        Ok(self.text(file)?.map(|text| examine(&text)))
+    }
+
     /// Two threads may parse one text at once, which costs less than waiting.
     pub(super) fn script(&self, text: &str) -> Arc<shell::Script> {
         let scripts = || self.scripts.lock();

@@ -289,7 +289,7 @@ impl<'a> Tree<'a> {
 
     /// What `examine` says of a file's text. An edit that leaves the answer as it was is not noted.
     pub(crate) fn ask<T: PartialEq>(&self, path: &str, examine: impl Fn(&str) -> T) -> Option<T> {
-        self.ask_with(path, |file| self.shared.text(file).map(|text| Some(examine(&text?))))
+        self.ask_with(path, |file| self.shared.examined(file, &examine))
     }
 
     /// Like `ask`, for answers that are kept in `cache` for every snapshot with the same file.
@@ -299,7 +299,15 @@ impl<'a> Tree<'a> {
         cache: &ByFile<Read<T>>,
         examine: impl Fn(&str) -> T,
     ) -> Option<T> {
-        self.ask_with(path, |file| cache.get(file, || self.shared.text(file).map(|text| Some(examine(&text?)))))
+        self.ask_with(path, |file| cache.get(file, || self.shared.examined(file, &examine)))
+    }
+
+    /// A value that follows from one file alone, kept in `cache` for every snapshot with the same file.
+    pub(super) fn once_per_file<T: Clone>(&self, path: &str, cache: &ByFile<T>, compute: impl Fn() -> T) -> T {
+        match self.stored(path) {
+            Some(file) => cache.get(file, compute),
+            None => compute(),
+        }
     }
 
     pub(super) fn ask_with<T: PartialEq>(&self, path: &str, read: impl Fn(File<'a>) -> Read<T>) -> Option<T> {

@@ -132,8 +132,7 @@ impl<'a> Projects<'a> {
     fn pom(&self, path: &'a str) -> Arc<Pom> {
         self.maven.poms.get(path, || {
             let (data, code) = (self.tree.data(path), self.code(path));
-            let read = || Arc::new(Pom::of(&data, &code));
-            self.tree.stored(path).map_or_else(read, |file| self.tree.shared.poms.get(file, read))
+            self.tree.once_per_file(path, &self.tree.shared.poms, || Arc::new(Pom::of(&data, &code)))
         })
     }
 }

@@ -97,7 +97,7 @@ impl<'a> Declarations<'a> {
         self.documents.get(real, || {
             let text = self.tree.text(real);
             let parse = || Arc::new(Content::parse(real, readable(Arc::clone(&text))));
-            let content = self.tree.stored(real).map_or_else(parse, |file| self.tree.shared.pages.get(file, parse));
+            let content = self.tree.once_per_file(real, &self.tree.shared.pages, parse);
             let page = Document { path: real, content };
             page.excess.iter().for_each(|(line, message)| self.tree.warn(real, *line, message));
             Arc::new(page)

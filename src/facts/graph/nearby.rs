@@ -121,9 +121,9 @@ impl<'a> Facts<'a> {
         let mut homes = HashSet::default();
         let may_test_others =
             |tool: &&Tool| tool.has_role(Role::Test) && !matches!(tool.reach, Reach::Directory | Reach::Modules);
+        let tests_others = invocation.tools.iter().any(may_test_others);
         for place in places {
-            homes
-                .extend(homes_of(self.apps(), &place, invocation.tools.iter().any(may_test_others)).map(str::to_owned));
+            homes.extend(homes_of(self.apps(), &place, tests_others).map(str::to_owned));
         }
         homes
     }

@@ -111,18 +111,18 @@ fn is_overwritten(later: &[&Piece]) -> bool {
 
 impl<'a> Walker<'_, 'a> {
     pub(super) fn run_windows_texts(&mut self, scripts: &[ShellText<'a>], shell: &mut Shell<'a>) {
-        let pieces = self.pieces_of(scripts.iter().map(|it| it.text.clone()).collect());
+        let pieces = self.pieces_of(&Vec::from_iter(scripts.iter().map(|it| it.text.as_str())));
         self.run_pieces(scripts, &Vec::from_iter(pieces.iter()), shell);
     }
 
-    fn pieces_of(&self, texts: Vec<String>) -> Arc<[Piece]> {
+    fn pieces_of(&self, texts: &[&str]) -> Arc<[Piece]> {
         let split = || texts.iter().enumerate().flat_map(|(index, text)| pieces(index, text)).collect();
-        self.facts.tree.shared.of_scripts.pieces.get(texts.clone(), split)
+        self.facts.tree.shared.of_scripts.pieces.get(texts.iter().map(|&text| text.to_owned()).collect(), split)
     }
 
     /// Such a file is a library. Of its functions, those count that the running script names, and what those name.
     pub(super) fn source_powershell(&mut self, path: &'a str, caller: &'a str, shell: &mut Shell<'a>) {
-        let all = self.caches.libraries.get(path, || self.pieces_of(vec![self.facts.code(path).to_string()]));
+        let all = self.caches.libraries.get(path, || self.pieces_of(&[&self.facts.code(path)]));
         let named = self.caches.names.get(caller, || Arc::new(names_in(&self.facts.code(caller))));
         let (mut reached, mut is_taken) = (HashSet::default(), vec![false; all.len()]);
         loop {

@@ -82,9 +82,7 @@ impl<'a> Declarations<'a> {
     pub(crate) fn references_in(&self, page: &AgentPage<'a>) -> Vec<Reference> {
         let document = &page.document;
         let find = || prose::all(document).into();
-        let in_prose =
-            self.tree.stored(document.path).map_or_else(find, |file| self.tree.shared.references.get(file, find));
-        let mut found = in_prose.to_vec();
+        let mut found = self.tree.once_per_file(document.path, &self.tree.shared.references, find).to_vec();
         for block in document.snippets.iter().filter(|it| it.language.is_some()) {
             match trees::entries(self, page, block) {
                 Some(entries) => found.extend(entries),

@@ -144,14 +144,14 @@ impl Run<'_> {
             // `set -e` has acted inside these, and does not look at them again as a whole.
             _ => return self.compound(statement, state, context),
         };
-        if context.is_tested || ended.iter().all(|state| !state.status.fails) {
+        if !ended.iter().any(|state| is_untested_error(state, context)) {
             return ended;
         }
         ended.into_iter().flat_map(|state| self.stop_on_error(state, context)).collect()
     }
 
     fn stop_on_error(&mut self, mut state: State, context: Context<'_>) -> Vec<State> {
-        if !state.status.fails || state.jump != Jump::None {
+        if !is_untested_error(&state, context) {
             return vec![state];
         }
         let (status, handler) = (state.status, state.on_error.take());
@@ -386,6 +386,11 @@ impl Run<'_> {
         }
         states
     }
+}
+
+/// What `set -e` and a trap on `ERR` act on.
+fn is_untested_error(state: &State, context: Context<'_>) -> bool {
+    state.status.fails && !context.is_tested && state.jump == Jump::None
 }
 
 /// `(( errors++ ))` or `(( errors > 0 ))`.
